@@ -1,0 +1,69 @@
+package storage
+
+import (
+	"path"
+	"path/filepath"
+	"strings"
+
+	"logkiln/internal/usage"
+)
+
+// split cuts a location into its root, such as s3://bucket, and its path. A local root is "".
+func split(location string) (root, rest string) {
+	scheme, afterScheme, found := strings.Cut(location, "://")
+	// One letter is a Windows drive.
+	if !found || len(scheme) < 2 || strings.ContainsAny(scheme, `/\.`) {
+		return "", location
+	}
+	if scheme == "file" {
+		return "", afterScheme
+	}
+	host, rest, _ := strings.Cut(afterScheme, "/")
+	return scheme + "://" + host, "/" + rest
+}
+
+// IsLocal reports whether a location is on this machine's file system.
+func IsLocal(location string) bool {
+	root, _ := split(location)
+	return root == ""
+}
+
+// Join returns the location of a name within a folder.
+func Join(dir string, names ...string) string {
+	root, rest := split(dir)
+	if root != "" {
+		return root + path.Join(rest, path.Join(names...))
+	}
+	// Cleaning link/.. away would name another folder than the system opens.
+	if strings.Contains(rest, "..") {
+		return strings.TrimSuffix(rest, string(filepath.Separator)) + string(filepath.Separator) + filepath.Join(names...)
+	}
+	return filepath.Join(rest, filepath.Join(names...))
+}
+
+// Base returns a location's last name.
+func Base(location string) string {
+	root, rest := split(location)
+	if root == "" {
+		return filepath.Base(rest)
+	}
+	return path.Base(root + rest)
+}
+
+// Absolute returns a location that means the same from any working folder.
+func Absolute(location string) (string, error) {
+	root, rest := split(location)
+	if root == "" {
+		return filepath.Abs(rest)
+	}
+	return root + path.Clean(rest), nil
+}
+
+func resolve(location string) (store, string, error) {
+	root, rest := split(location)
+	if root == "" {
+		return local{}, rest, nil
+	}
+	scheme, _, _ := strings.Cut(root, "://")
+	return nil, "", usage.Errorf("%s:// is not a place for files; use a local path, hdfs:// or s3://", scheme)
+}

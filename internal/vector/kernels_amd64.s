@@ -1,0 +1,175 @@
+#include "textflag.h"
+#include "go_asm.h"
+
+// A byte is in a set where Set.byLow[its low half] has the bit that byHigh[its high half] names.
+DATA byHigh<>+0(SB)/8, $0x8040201008040201
+DATA byHigh<>+8(SB)/8, $0
+GLOBL byHigh<>(SB), RODATA|NOPTR, $16
+
+DATA counting<>+0(SB)/8, $0x0706050403020100
+DATA counting<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA counting<>+16(SB)/8, $0x1716151413121110
+DATA counting<>+24(SB)/8, $0x1f1e1d1c1b1a1918
+DATA counting<>+32(SB)/8, $0x2726252423222120
+DATA counting<>+40(SB)/8, $0x2f2e2d2c2b2a2928
+DATA counting<>+48(SB)/8, $0x3736353433323130
+DATA counting<>+56(SB)/8, $0x3f3e3d3c3b3a3938
+GLOBL counting<>(SB), RODATA|NOPTR, $64
+
+// func markAVX512(words []uint64, text []byte, set *Set) (count int)
+TEXT ·markAVX512(SB), NOSPLIT, $0-64
+	MOVQ            words_base+0(FP), DI
+	MOVQ            words_len+8(FP), CX
+	MOVQ            text_base+24(FP), SI
+	MOVQ            set+48(FP), AX
+	VBROADCASTI32X4 Set_byLow(AX), Z0
+	VBROADCASTI32X4 byHigh<>(SB), Z1
+	KMOVQ           Set_high(AX), K3
+	MOVL            $0x0f, AX
+	VPBROADCASTB    AX, Z2
+	XORQ            DX, DX
+
+block:
+	VMOVDQU64 (SI), Z3
+	VPSRLW    $4, Z3, Z4
+	VPANDQ    Z2, Z4, Z4
+	VPSHUFB   Z3, Z0, Z5
+	VPSHUFB   Z4, Z1, Z4
+	VPTESTMB  Z4, Z5, K1
+	VPMOVB2M  Z3, K2
+	KANDQ     K3, K2, K2
+	KORQ      K2, K1, K1
+	KMOVQ     K1, AX
+	MOVQ      AX, (DI)
+	POPCNTQ   AX, AX
+	ADDQ      AX, DX
+	ADDQ      $64, SI
+	ADDQ      $8, DI
+	DECQ      CX
+	JNZ       block
+
+	VZEROUPPER
+	MOVQ DX, count+56(FP)
+	RET
+
+// MARK32 leaves in OUT a bit for each of the 32 bytes at OFFSET(SI).
+#define MARK32(OFFSET, OUT) \
+	VMOVDQU   OFFSET(SI), Y3; \
+	VPSRLW    $4, Y3, Y4;     \
+	VPAND     Y2, Y4, Y4;     \
+	VPSHUFB   Y3, Y0, Y5;     \
+	VPSHUFB   Y4, Y1, Y4;     \
+	VPAND     Y4, Y5, Y5;     \
+	VPCMPEQB  Y4, Y5, Y5;     \
+	VPBLENDVB Y3, Y6, Y5, Y5; \
+	VPMOVMSKB Y5, OUT
+
+// func markAVX2(words []uint64, text []byte, set *Set) (count int)
+TEXT ·markAVX2(SB), NOSPLIT, $0-64
+	MOVQ           words_base+0(FP), DI
+	MOVQ           words_len+8(FP), CX
+	MOVQ           text_base+24(FP), SI
+	MOVQ           set+48(FP), AX
+	VBROADCASTI128 Set_byLow(AX), Y0
+	VBROADCASTI128 byHigh<>(SB), Y1
+	VPBROADCASTQ   Set_high(AX), Y6
+	MOVL           $0x0f, AX
+	VMOVD          AX, X2
+	VPBROADCASTB   X2, Y2
+	XORQ           DX, DX
+
+block:
+	MARK32(0, AX)
+	MARK32(32, BX)
+	SHLQ    $32, BX
+	ORQ     BX, AX
+	MOVQ    AX, (DI)
+	POPCNTQ AX, AX
+	ADDQ    AX, DX
+	ADDQ    $64, SI
+	ADDQ    $8, DI
+	DECQ    CX
+	JNZ     block
+
+	VZEROUPPER
+	MOVQ DX, count+56(FP)
+	RET
+
+// func positionsAVX512(into []uint32, words []uint64)
+TEXT ·positionsAVX512(SB), NOSPLIT, $0-48
+	MOVQ         into_base+0(FP), DI
+	MOVQ         words_base+24(FP), SI
+	MOVQ         words_len+32(FP), CX
+	VMOVDQU64    counting<>(SB), Z0
+	VPXORQ       Z1, Z1, Z1            // the position of the word's first byte
+	MOVL         $64, AX
+	VPBROADCASTD AX, Z2
+
+word:
+	MOVQ        (SI), AX
+	KMOVQ       AX, K1
+	POPCNTQ     AX, AX
+	VMOVDQA64   Z0, Z3     // merging into a fresh copy avoids a false dependency on AMD
+	VPCOMPRESSB Z0, K1, Z3
+	MOVQ        DI, BX
+	LEAQ        (DI)(AX*4), DI
+
+sixteen:
+	VPMOVZXBD X3, Z4
+	VPADDD    Z1, Z4, Z4
+	VMOVDQU32 Z4, (BX)
+	VALIGND   $4, Z3, Z3, Z3
+	ADDQ      $64, BX
+	CMPQ      BX, DI
+	JB        sixteen
+
+	VPADDD Z2, Z1, Z1
+	ADDQ   $8, SI
+	DECQ   CX
+	JNZ    word
+
+	VZEROUPPER
+	RET
+
+// STORE writes the position of AX's lowest bit and clears it. With no bit left it writes a
+// value that a later store replaces, which costs less than a branch.
+#define STORE(OFFSET) \
+	TZCNTQ AX, R8;         \
+	BLSRQ  AX, AX;         \
+	ADDL   DX, R8;         \
+	MOVL   R8, OFFSET(BX)
+
+// func positionsBMI(into []uint32, words []uint64)
+TEXT ·positionsBMI(SB), NOSPLIT, $0-48
+	MOVQ into_base+0(FP), DI
+	MOVQ words_base+24(FP), SI
+	MOVQ words_len+32(FP), CX
+	XORL DX, DX                // the position of the word's first byte
+
+word:
+	MOVQ    (SI), AX
+	POPCNTQ AX, R8
+	MOVQ    DI, BX
+	LEAQ    (DI)(R8*4), DI
+	STORE(0)
+	STORE(4)
+	TESTQ   AX, AX
+	JZ      next
+
+six:
+	STORE(8)
+	STORE(12)
+	STORE(16)
+	STORE(20)
+	STORE(24)
+	STORE(28)
+	ADDQ  $24, BX
+	TESTQ AX, AX
+	JNZ   six
+
+next:
+	ADDL $64, DX
+	ADDQ $8, SI
+	DECQ CX
+	JNZ  word
+	RET

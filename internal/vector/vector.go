@@ -1,0 +1,145 @@
+// Package vector finds bytes in text many at a time. Its kernels are chosen when the program
+// starts: AVX-512, AVX2, or plain Go, which is also the oracle that the others are tested against.
+package vector
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"logkiln/internal/batch"
+)
+
+// blockBytes is how many bytes of text one word of marks stands for.
+const blockBytes = 64
+
+// Set is a set of bytes. Bytes past ASCII are all in it or all out of it.
+type Set struct {
+	// byLow has bit h of element l set where the byte h<<4|l is in the set.
+	byLow [16]byte
+	// high is all ones where bytes past ASCII are in the set. The kernels rely on this layout.
+	high uint64
+
+	has     [256]byte
+	members string
+}
+
+// NewSet returns the set of the given bytes. One byte past ASCII stands for them all.
+func NewSet(members string) *Set {
+	s := &Set{members: members}
+	for _, c := range []byte(members) {
+		if c >= 0x80 {
+			s.high = ^uint64(0)
+			continue
+		}
+		s.byLow[c&15] |= 1 << (c >> 4)
+		s.has[c] = 1
+	}
+	for c := 0x80; c <= 0xff; c++ {
+		s.has[c] = byte(s.high & 1)
+	}
+	return s
+}
+
+// Has reports whether c is in the set.
+func (s *Set) Has(c byte) bool { return s.has[c] != 0 }
+
+// Marks has a bit for each byte of some text. The zero value is ready for Mark.
+type Marks struct {
+	words []uint64
+	// Count is how many bytes are marked.
+	Count int
+}
+
+// Mark marks the bytes of text that are in the set. Text is shorter than 4 GiB.
+func (m *Marks) Mark(text []byte, set *Set) {
+	whole := len(text) / blockBytes
+	// The last, partial block, then a word of ones at which Next stops.
+	m.words = batch.Resized(m.words, whole+2)
+	m.Count = 0
+	if whole > 0 {
+		m.Count = kernel.mark(m.words[:whole], text, set)
+	}
+	var last uint64
+	for i, c := range text[whole*blockBytes:] {
+		last |= uint64(set.has[c]) << i
+	}
+	m.Count += bits.OnesCount64(last)
+	m.words[whole], m.words[whole+1] = last, ^uint64(0)
+}
+
+// Next returns the first marked position at or after from, which is at most the text's length.
+// Where there is none it returns a position past the end of the text.
+func (m *Marks) Next(from uint32) uint32 {
+	word := m.words[from/blockBytes] >> (from % blockBytes)
+	for word == 0 {
+		from = from | (blockBytes - 1) + 1
+		word = m.words[from/blockBytes]
+	}
+	return from + uint32(bits.TrailingZeros64(word))
+}
+
+// Clear unmarks a position.
+func (m *Marks) Clear(at uint32) {
+	word, bit := &m.words[at/blockBytes], uint64(1)<<(at%blockBytes)
+	if *word&bit != 0 {
+		*word &^= bit
+		m.Count--
+	}
+}
+
+// Positions lists the marked positions, reusing into.
+func (m *Marks) Positions(into []uint32) []uint32 {
+	// The kernels store whole vectors, and so write past the last position.
+	into = batch.Resized(into, m.Count+blockBytes)
+	kernel.positions(into, m.words[:len(m.words)-1])
+	return into[:m.Count]
+}
+
+// kernels are the loops that have a version for each instruction set.
+type kernels struct {
+	name string
+	// mark fills words, of which there is at least one, from as many whole blocks of text.
+	mark func(words []uint64, text []byte, set *Set) (count int)
+	// positions reads at least one word.
+	positions func(into []uint32, words []uint64)
+}
+
+var (
+	plain  = kernels{"plain Go", markPlain, positionsPlain}
+	kernel = supported()[0]
+)
+
+func markPlain(words []uint64, text []byte, set *Set) (count int) {
+	for i := range words {
+		block := (*[blockBytes]byte)(text[i*blockBytes:])
+		var word uint64
+		for at := 0; at < blockBytes; at += 8 {
+			word |= set.markEight(binary.LittleEndian.Uint64(block[at:])) << at
+		}
+		words[i] = word
+		count += bits.OnesCount64(word)
+	}
+	return count
+}
+
+// markEight returns a bit for each of eight bytes.
+func (s *Set) markEight(eight uint64) uint64 {
+	const ones, low7, top = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f, 0x8080808080808080
+	found := eight & s.high
+	for i := range len(s.members) {
+		differs := eight ^ ones*uint64(s.members[i])
+		found |= ^(differs&low7 + low7 | differs)
+	}
+	// The multiplication moves the top bit of each byte into the top byte.
+	return found & top * 0x0002040810204081 >> 56
+}
+
+func positionsPlain(into []uint32, words []uint64) {
+	n := 0
+	for i, word := range words {
+		for ; word != 0; word &= word - 1 {
+			into[n] = uint32(i*blockBytes + bits.TrailingZeros64(word))
+			n++
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package vector
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func eachKernel(run func(name string)) {
+	defer func(chosen kernels) { kernel = chosen }(kernel)
+	for _, kernel = range supported() {
+		run(kernel.name)
+	}
+}
+
+func TestKernelsAgreeWithAByteLoop(t *testing.T) {
+	eachKernel(func(name string) {
+		random := rand.New(rand.NewPCG(1, 2))
+		var marks Marks
+		for range 3000 {
+			members := make([]byte, 1+random.IntN(4))
+			for i := range members {
+				members[i] = byte(random.IntN(140))
+			}
+			set, density := NewSet(string(members)), random.Float64()*1.1
+			text := make([]byte, random.IntN(400))
+			var want []uint32
+			for i := range text {
+				if text[i] = byte(random.Uint32()); random.Float64() < density*density*density {
+					text[i] = members[random.IntN(len(members))]
+				}
+				if slices.Contains(members, text[i]) || text[i] >= 0x80 && slices.Max(members) >= 0x80 {
+					want = append(want, uint32(i))
+				}
+			}
+			marks.Mark(text, set)
+			var walked []uint32
+			for at := marks.Next(0); int(at) < len(text); at = marks.Next(at + 1) {
+				walked = append(walked, at)
+			}
+			if listed := marks.Positions(nil); !slices.Equal(listed, want) || !slices.Equal(walked, want) {
+				t.Fatalf("%s: %q in %q: listed %v, walked %v, want %v", name, members, text, listed, walked, want)
+			}
+		}
+	})
+}
+
+func BenchmarkPositions(b *testing.B) {
+	text := bytes.Repeat([]byte("198.51.100.17,10/Nov/2016:00:01:02 +0800,10,54 ,video,8701\n"), 4000)
+	set := NewSet(",\n")
+	eachKernel(func(name string) {
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			var marks Marks
+			var positions []uint32
+			for b.Loop() {
+				marks.Mark(text, set)
+				positions = marks.Positions(positions)
+			}
+		})
+	})
+}

@@ -42,6 +42,8 @@ type Roles struct {
 
 // Report is the part of a format that says what `report` shows.
 type Report struct {
+	// Counts says what a row is, for headings: requests, views or events.
+	Counts string `yaml:"counts,omitempty"`
 	// Totals are the measures of the panel `totals`, after count and visitors.
 	Totals []Measure `yaml:"totals,omitempty,flow"`
 	Panels []Panel   `yaml:"panels,omitempty"`

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,11 +12,22 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"logkiln/internal/testenv"
 )
 
 // onEveryStore runs a test in a new folder, which does not exist yet, of each store.
 func onEveryStore(t *testing.T, test func(t *testing.T, dir string)) {
 	t.Run("local", func(t *testing.T) { test(t, Join(t.TempDir(), "new")) })
+	t.Run("hdfs", func(t *testing.T) { test(t, remoteFolder(t, "LOGKILN_TEST_HDFS")) })
+	t.Run("s3", func(t *testing.T) { test(t, remoteFolder(t, "LOGKILN_TEST_S3")) })
+}
+
+func remoteFolder(t *testing.T, variable string) string {
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	dir := Join(testenv.Require(t, variable), fmt.Sprint("storage-", rand.Uint64()))
+	t.Cleanup(func() { check(RemoveAll(context.WithoutCancel(t.Context()), dir)) })
+	return Join(dir, "new")
 }
 
 func must[T any](value T, err error) T {

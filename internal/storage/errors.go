@@ -93,3 +93,9 @@ func (p *namedPending) step(do func() error) error {
 	}
 	return p.err
 }
+
+// permissionError matches fs.ErrPermission, and says how to choose other credentials.
+type permissionError struct{ text string }
+
+func (e permissionError) Error() string { return e.text }
+func (e permissionError) Unwrap() error { return fs.ErrPermission }

@@ -22,7 +22,7 @@ const maxAlternatives = 10_000
 // beside its data. Other names that begin with _ are data: nginx calls its default server _.
 func IsBookkeeping(name string) bool {
 	switch name {
-	case "_SUCCESS", "_temporary", "_logs", "_metadata", "_common_metadata", "_spark_metadata", "_staging", "_logkiln":
+	case "_SUCCESS", "_temporary", "_logs", "_metadata", "_common_metadata", "_spark_metadata", "_staging", "_logkiln", "_rejects":
 		return true
 	}
 	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_started_") || strings.HasPrefix(name, "_committed_") ||

@@ -4,6 +4,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"logkiln/internal/usage"
 )
@@ -59,11 +60,34 @@ func Absolute(location string) (string, error) {
 	return root + path.Clean(rest), nil
 }
 
+// remotes holds a func() (store, error) for each root, so that a process connects to it once.
+var remotes sync.Map
+
 func resolve(location string) (store, string, error) {
 	root, rest := split(location)
 	if root == "" {
 		return local{}, rest, nil
 	}
-	scheme, _, _ := strings.Cut(root, "://")
-	return nil, "", usage.Errorf("%s:// is not a place for files; use a local path, hdfs:// or s3://", scheme)
+	once, _ := remotes.LoadOrStore(root, sync.OnceValues(func() (store, error) { return connect(root) }))
+	s, err := once.(func() (store, error))()
+	if err != nil {
+		// A server that is down now may be up when serve looks again.
+		remotes.Delete(root)
+	}
+	return s, path.Clean(rest), err
+}
+
+func connect(root string) (s store, err error) {
+	scheme, host, _ := strings.Cut(root, "://")
+	switch {
+	case strings.Contains(host, "@"):
+		return nil, usage.Errorf("a %s:// location takes no user or key; set HADOOP_USER_NAME, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", scheme)
+	case scheme == "hdfs":
+		s, err = connectHDFS(host)
+	case scheme == "s3" || scheme == "s3a":
+		s, err = connectS3(host)
+	default:
+		return nil, usage.Errorf("%s:// is not a place for files; use a local path, hdfs:// or s3://", scheme)
+	}
+	return s, failure("reach", root, err)
 }

@@ -134,12 +134,11 @@ func (v *values) readDelta(e *format.SchemaElement, encoding format.Encoding, da
 		text, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(v.arena.Reserve(len(data)), data, nil)
 	case encoding == format.DeltaByteArray:
 		text, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(v.arena.Reserve(len(data)), data, nil)
-	case e.Type.V == format.Int32:
-		var narrow []int32
-		narrow, err = new(delta.BinaryPackedEncoding).DecodeInt32(nil, data)
-		v.Int = widened(v.Int, narrow)
 	default:
-		v.Int, err = new(delta.BinaryPackedEncoding).DecodeInt64(v.Int, data)
+		// DuckDB works out the differences of 32-bit numbers in 64 bits.
+		if v.Int, err = new(delta.BinaryPackedEncoding).DecodeInt64(v.Int, data); e.Type.V == format.Int32 {
+			v.Int = mapped(v.Int, v.Int, func(n int64) int64 { return int64(int32(n)) })
+		}
 	}
 	all := v.arena.Keep(text)
 	for i := 1; i < len(offsets) && err == nil; i++ {

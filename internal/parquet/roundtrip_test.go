@@ -97,7 +97,7 @@ func must[T any](value T, err error) T {
 }
 
 // encode writes a row group for each list of batches, with one encoder.
-func encode(t *testing.T, schema batch.Schema, groups ...[]*batch.Batch) []byte {
+func encode(t testing.TB, schema batch.Schema, groups ...[]*batch.Batch) []byte {
 	t.Helper()
 	var out bytes.Buffer
 	writer := NewWriter(&out, schema, WriterOptions{Metadata: map[string]string{"note": "kept"}})

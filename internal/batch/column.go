@@ -14,6 +14,16 @@ import (
 type Batch struct {
 	Rows    int
 	Columns []*Column
+	// Origin is set by a scan of logs.
+	Origin Origin
+}
+
+// Origin says which part of a scan some lines came from.
+type Origin struct {
+	// Range is the place of their range among the scan's.
+	Range int
+	// Unfinished marks the range's last line where that has no newline, and so may yet grow.
+	Unfinished bool
 }
 
 // Column holds one field's values. Null and the slice that Type names have one element a row;

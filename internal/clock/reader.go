@@ -1,0 +1,153 @@
+package clock
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"strings"
+	"time"
+
+	"logkiln/internal/batch"
+)
+
+var errNoYear = errors.New("has no year, and falls on no day of the twelve months that the log can span; --year sets them")
+
+// Reader reads the times of a log. Lines mostly share their date and offset with the line before,
+// so it remembers those and reads only the time of day. It serves one goroutine.
+type Reader struct {
+	clock  *Clock
+	layout string // for package time, or ""
+	unit   int64  // nanoseconds in one of an epoch number, or 0 to go by its size
+
+	// yearsEnd is the wall time that ends the twelve months in which times without a year lie.
+	yearsEnd int64
+
+	before, after string // the last time's text around its time of day
+	midnight      Stamp
+
+	// First is the first time that was read as text, if HasFirst.
+	First    Stamp
+	HasFirst bool
+}
+
+// NewReader reads times that carry no offset in the zone. Layout comes from Layout, or is "" for
+// all that ReadStamp reads and for epoch numbers, whose unit may be left 0.
+func NewReader(zone *time.Location, layout string, unit time.Duration) *Reader {
+	return &Reader{clock: New(zone), layout: layout, unit: int64(unit)}
+}
+
+// EndYearsAt puts times without a year in the twelve months that end at a wall time.
+func (r *Reader) EndYearsAt(wall int64) {
+	if wall != r.yearsEnd {
+		r.yearsEnd, r.before = wall, ""
+	}
+}
+
+// Read returns the instant that text stands for.
+func (r *Reader) Read(text string) (int64, error) {
+	const width = len("15:04:05")
+	if at := len(r.before); at > 0 && len(text) >= at+width && text[:at] == r.before {
+		sinceMidnight, ok := readClockFace(text[at:])
+		rest := text[at+width:]
+		if len(rest) != len(r.after) {
+			fraction, length := readFraction(rest)
+			sinceMidnight, rest = sinceMidnight+fraction, rest[length:]
+		}
+		if ok && rest == r.after {
+			if r.midnight.HasOffset {
+				return r.midnight.Wall + sinceMidnight - r.midnight.Offset, nil
+			}
+			return r.clock.Instant(r.midnight.Wall + sinceMidnight), nil
+		}
+	}
+	if r.layout == "" {
+		if instant, ok := readEpoch(text, r.unit); ok {
+			return instant, nil
+		}
+	}
+	return r.readAfresh(text)
+}
+
+func (r *Reader) readAfresh(text string) (int64, error) {
+	stamp, err := readWithLayout(text, r.layout)
+	if err != nil {
+		return 0, err
+	}
+	if !r.HasFirst {
+		r.First, r.HasFirst = stamp, true
+	}
+	if stamp.NoYear {
+		if stamp.Wall, err = r.giveYear(stamp.Wall); err != nil {
+			return 0, err
+		}
+	}
+	if at := stamp.timeAt; at > 0 {
+		if sinceMidnight, ok := readClockFace(text[at:]); ok {
+			rest := text[at+len("15:04:05"):]
+			fraction, length := readFraction(rest)
+			r.before, r.after = strings.Clone(text[:at]), strings.Clone(rest[length:])
+			r.midnight = stamp
+			r.midnight.Wall -= sinceMidnight + fraction
+		}
+	}
+	return r.clock.Resolve(stamp), nil
+}
+
+// giveYear decides by the day alone, so that all times of one day get the same year.
+func (r *Reader) giveYear(wall int64) (int64, error) {
+	t, end := time.UnixMicro(wall).UTC(), time.UnixMicro(r.yearsEnd).UTC()
+	year := end.Year()
+	if t.Month() > end.Month() || t.Month() == end.Month() && t.Day() > end.Day() {
+		year--
+	}
+	moved := t.AddDate(year-t.Year(), 0, 0)
+	if moved.Day() != t.Day() {
+		return 0, errNoYear
+	}
+	return moved.UnixMicro(), nil
+}
+
+// readClockFace reads the hh:mm:ss with which text, of eight bytes or more, begins.
+func readClockFace(text string) (sinceMidnight int64, ok bool) {
+	digits := binary.LittleEndian.Uint64(batch.Bytes(text)) ^ 0x30303a30303a3030
+	// Adding 0x76 to a byte sets its top bit unless it is at most 9; the colons must be 0.
+	ok = (digits|(digits+0x76767f76767f7676))&0x8080808080808080 == 0
+	pairs := digits*10 + digits>>8
+	hour, minute, second := int64(pairs&0xff), int64(pairs>>24&0xff), int64(pairs>>48&0xff)
+	return (hour*3600 + minute*60 + second) * Second, ok && hour < 24 && minute < 60 && second < 60
+}
+
+// readEpoch reads a count since 1970. Without a unit, it is the one that puts the time between
+// 1973 and 5138, which no two units do; smaller numbers, such as 20161110, are not guessed at.
+func readEpoch(text string, unit int64) (instant int64, ok bool) {
+	var whole uint64
+	digits := 0
+	for ; digits < len(text) && text[digits]-'0' < 10; digits++ {
+		whole = whole*10 + uint64(text[digits]-'0')
+	}
+	fraction, length := readFraction(text[digits:])
+	if digits == 0 || digits > 19 || digits+length != len(text) {
+		return 0, false
+	}
+	if unit == 0 {
+		switch {
+		case digits == len("20161110000102") && text[0] == '2', whole < 1e8:
+			return 0, false
+		case whole < 1e11:
+			unit = 1e9
+		case whole < 1e14:
+			unit = 1e6
+		case whole < 1e17:
+			unit = 1e3
+		default:
+			unit = 1
+		}
+	}
+	if unit < 1000 {
+		return int64(whole / 1000), true
+	}
+	// The last instant of the year 9999.
+	const latest = 253402300799999999
+	each := unit / 1000
+	return int64(whole)*each + fraction*each/Second, whole <= math.MaxInt64 && int64(whole) <= latest/each
+}

@@ -1,0 +1,84 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"math"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/spill"
+)
+
+// cell stands for a key's value in two words, so that records of any text have one size. Within a
+// Set, a value always gets the same cell. The top byte of high is a tag, and is never 0:
+//
+//	1 to 16   text of up to 15 bytes, held in the other bytes
+//	tagKnown  longer text in the dictionary: low is its reference and high has its length
+//	tagTail   longer text in the record's tail: low is its hash and high has its length
+//	tagNumber low is the number
+type cell struct{ low, high uint64 }
+
+const (
+	maxShortText = 15
+	tagShift     = 56
+	lengthBits   = 1<<tagShift - 1
+	tagKnown     = 17 << tagShift
+	tagTail      = 18 << tagShift
+	tagNumber    = 19 << tagShift
+)
+
+var nullCell = cell{high: math.MaxUint64}
+
+func shortCell(text string) cell {
+	b, n := batch.Bytes(text), uint(len(text))
+	c := cell{high: uint64(n+1) << tagShift}
+	switch {
+	case n >= 8:
+		c.low = binary.LittleEndian.Uint64(b)
+		c.high |= binary.LittleEndian.Uint64(b[n-8:]) >> 8 >> (8 * (15 - n) & 63)
+	case n >= 4:
+		c.low = uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63)
+	case n > 0:
+		c.low = uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63)
+	}
+	return c
+}
+
+// tailBytes returns the length of the cell's text in the tail, or 0.
+func (c cell) tailBytes() int {
+	if c.high&^lengthBits != tagTail {
+		return 0
+	}
+	return int(c.high & lengthBits)
+}
+
+// appendKeys appends the values of a record's keys, from first up to end, to a sort key.
+func (s *Set) appendKeys(sortKey []byte, of *shape, record []uint64, first, end int) []byte {
+	tail := of.fixed + 1
+	for i, k := range of.keys[:end] {
+		text := tail
+		if k.typ == batch.Text {
+			tail += wordsFor(k.cell(record).tailBytes())
+		}
+		switch {
+		case i < first:
+		case k.isNull(record):
+			sortKey = spill.AppendNull(sortKey)
+		case k.typ != batch.Text:
+			sortKey = spill.AppendNumber(sortKey, record[k.at])
+		default:
+			var short [16]byte
+			c := k.cell(record)
+			switch length := int(c.high & lengthBits); c.high &^ lengthBits {
+			case tagKnown:
+				sortKey = spill.AppendText(sortKey, s.dictionaries[k.column].text(uint32(c.low)))
+			case tagTail:
+				sortKey = spill.AppendText(sortKey, batch.View(viewAs[byte](record[text:])[:length]))
+			default:
+				binary.LittleEndian.PutUint64(short[:], c.low)
+				binary.LittleEndian.PutUint64(short[8:], c.high)
+				sortKey = spill.AppendText(sortKey, batch.View(short[:short[15]-1]))
+			}
+		}
+	}
+	return sortKey
+}

@@ -1,0 +1,175 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"sync"
+	"sync/atomic"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/spill"
+)
+
+const (
+	// Longer text seldom repeats, and would crowd out what does.
+	maxKnownText = 2 << 10
+	// A column that only one grouping reads gains from a dictionary only while that is in cache.
+	maxUnsharedBytes = 8 << 20
+
+	// A reference is a chunk's number above an offset in it. Chunks double in size up to the limit.
+	offsetBits    = 21
+	firstChunk    = 4 << 10
+	maxChunks     = 256
+	lengthPrefix  = 2
+	firstSlots    = 256
+	slotsForEntry = 2
+)
+
+// allowance is the memory that a set's dictionaries share.
+type allowance struct{ left atomic.Int64 }
+
+func newAllowance(bytes int64) *allowance {
+	a := new(allowance)
+	a.left.Store(bytes)
+	return a
+}
+
+func (a *allowance) take(bytes int) bool {
+	if a.left.Add(-int64(bytes)) >= 0 {
+		return true
+	}
+	a.left.Add(int64(bytes))
+	return false
+}
+
+// dictionary keeps one copy of a column's long texts for all workers and queries, so that records
+// hold a reference and are compared without reading the text. It takes texts until it is full and
+// none after that, so a text is either always or never in it. Only adding takes the lock.
+type dictionary struct {
+	seed maphash.Seed
+	// A slot is the lower half of a text's hash above its reference, or 0.
+	slots  atomic.Pointer[[]atomic.Uint64]
+	full   atomic.Bool
+	chunks [maxChunks][]byte
+
+	mutex       sync.Mutex
+	store       *spill.Store
+	room        *allowance
+	shared      bool
+	entries     int
+	bytes       int
+	chunk, used int // the last chunk, counted from 1, and how much of it is taken
+}
+
+func newDictionary(store *spill.Store, room *allowance, shared bool) *dictionary {
+	d := &dictionary{seed: maphash.MakeSeed(), store: store, room: room, shared: shared}
+	slots := make([]atomic.Uint64, firstSlots)
+	d.slots.Store(&slots)
+	return d
+}
+
+func (d *dictionary) text(reference uint32) string {
+	entry := d.chunks[reference>>offsetBits%maxChunks][reference&(1<<offsetBits-1):]
+	return batch.View(entry[lengthPrefix : lengthPrefix+int(binary.LittleEndian.Uint16(entry))])
+}
+
+// find returns a text's reference, or 0 and the slot that it would take.
+func (d *dictionary) find(slots []atomic.Uint64, text string, hash uint64) (reference uint32, free *atomic.Uint64) {
+	for at := hash; ; at++ {
+		free = &slots[at&uint64(len(slots)-1)]
+		slot := free.Load()
+		if slot == 0 || uint32(slot>>32) == uint32(hash) && d.text(uint32(slot)) == text {
+			return uint32(slot), free
+		}
+	}
+}
+
+// resolve turns the cells of some rows, which are tagTail, into tagKnown where it can, and returns
+// the other rows. It may change rows.
+func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknown []int32) {
+	// Only if it was full before the search is a miss final.
+	full := d.full.Load()
+	slots := *d.slots.Load()
+	unknown = rows[:0]
+	for _, row := range rows {
+		if reference, _ := d.find(slots, texts[row], cells[row].low); reference != 0 {
+			cells[row] = knownCell(reference, texts[row])
+		} else {
+			unknown = append(unknown, row)
+		}
+	}
+	if full || len(unknown) == 0 {
+		return unknown
+	}
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	rows, unknown = unknown, unknown[:0]
+	for _, row := range rows {
+		if reference := d.add(texts[row], cells[row].low); reference != 0 {
+			cells[row] = knownCell(reference, texts[row])
+		} else {
+			unknown = append(unknown, row)
+		}
+	}
+	return unknown
+}
+
+func knownCell(reference uint32, text string) cell {
+	return cell{uint64(reference), tagKnown | uint64(len(text))}
+}
+
+// add returns a text's reference, or 0 if it has none and cannot get one.
+func (d *dictionary) add(text string, hash uint64) uint32 {
+	reference, free := d.find(*d.slots.Load(), text, hash)
+	if reference != 0 || len(text) > maxKnownText || d.full.Load() {
+		return reference
+	}
+	if d.used+lengthPrefix+len(text) > len(d.chunks[d.chunk]) && !d.addChunk() {
+		d.full.Store(true)
+		return 0
+	}
+	entry := d.chunks[d.chunk][d.used:]
+	binary.LittleEndian.PutUint16(entry, uint16(len(text)))
+	reference = uint32(d.chunk<<offsetBits | d.used)
+	d.used += lengthPrefix + copy(entry[lengthPrefix:], text)
+	free.Store(hash<<32 | uint64(reference))
+	if d.entries++; d.entries*slotsForEntry >= len(*d.slots.Load()) && !d.addSlots() {
+		d.full.Store(true)
+	}
+	return reference
+}
+
+func (d *dictionary) take(bytes int) bool {
+	d.bytes += bytes
+	return (d.shared || d.bytes <= maxUnsharedBytes) && d.room.take(bytes)
+}
+
+func (d *dictionary) addChunk() bool {
+	size := min(max(2*len(d.chunks[d.chunk]), firstChunk), 1<<offsetBits)
+	if d.chunk+1 == maxChunks || !d.take(size) {
+		return false
+	}
+	d.chunk, d.used = d.chunk+1, 0
+	d.chunks[d.chunk] = d.store.Allocate(size)
+	return true
+}
+
+func (d *dictionary) addSlots() bool {
+	old := *d.slots.Load()
+	if !d.take(2 * 8 * len(old)) {
+		return false
+	}
+	slots := viewAs[atomic.Uint64](d.store.Allocate(2 * 8 * len(old)))
+	words, mask := viewAs[uint64](slots), uint64(len(slots)-1)
+	for _, slot := range viewAs[uint64](old) {
+		if slot != 0 {
+			at := slot >> 32 & mask
+			for words[at] != 0 {
+				at = (at + 1) & mask
+			}
+			words[at] = slot
+		}
+	}
+	d.slots.Store(&slots)
+	return true
+}

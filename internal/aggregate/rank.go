@@ -1,0 +1,219 @@
+package aggregate
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/spill"
+)
+
+const (
+	// firstPruning is how many groups are gathered before the first cut to the best.
+	firstPruning = 256
+	// maxCutoffBytes bounds what a thread remembers of the values of Per.
+	maxCutoffBytes = 4 << 20
+)
+
+// census is what is known of all a query's groups together.
+type census struct {
+	groups int64
+	// totals is a record whose count and states are those of all groups merged.
+	totals []uint64
+}
+
+func (p *plan) newCensus() *census { return &census{totals: make([]uint64, p.groups().fixed)} }
+
+func (c *census) add(of *shape, other *census) {
+	c.groups += other.groups
+	of.merge(c.totals, other.totals)
+}
+
+// ranking is a query's groups in the order of its result, of which more than Limit may be left.
+// A sort key is the values of Per, the ranking column reversed (unless ByKey), and the values of By.
+// The value beside it is the record's header and states.
+type ranking struct {
+	runs []spill.Chain
+	*census
+}
+
+// ranker is one thread's share of a ranking.
+type ranker struct {
+	*census
+	set     *Set
+	plan    *plan
+	figure  *figure // nil if the rank is the count or a key
+	sorter  *spill.Sorter
+	pruneAt int
+	// cutoffs has, for values of Per that have Limit groups, the sort key of the last of them.
+	cutoffs    map[string][]byte
+	onlyCutoff []byte // without Per
+	key, value []byte
+}
+
+func (f *finisher) rank(ctx context.Context, query int) (ranking, error) {
+	p := f.plans[query]
+	rankers := make([]*ranker, f.budget.threads)
+	err := f.eachGroup(ctx, query, func(thread int, records []uint64) error {
+		if rankers[thread] == nil {
+			rankers[thread] = &ranker{census: p.newCensus(), set: f.Set, plan: p, figure: p.rankFigure(),
+				sorter: f.store.NewSorter(f.budget.sorter), pruneAt: max(firstPruning, p.Limit)}
+		}
+		return rankers[thread].add(records)
+	})
+	if err != nil {
+		return ranking{}, err
+	}
+	all := ranking{census: p.newCensus()}
+	runs := make([][]spill.Chain, len(rankers))
+	var group errgroup.Group
+	for thread, r := range rankers {
+		if r != nil {
+			all.add(p.groups(), r.census)
+			group.Go(func() (err error) {
+				r.prune()
+				runs[thread], err = r.sorter.Finish()
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return ranking{}, err
+	}
+	for _, some := range runs {
+		all.runs = append(all.runs, some...)
+	}
+	if p.cut != nil {
+		all.census = p.cut
+	}
+	all.runs, err = f.store.Narrow(ctx, all.runs, f.budget.sorter*f.budget.threads)
+	return all, err
+}
+
+func (r *ranker) add(records []uint64) error {
+	p, s := r.plan, r.plan.groups()
+	for len(records) > 0 {
+		record := records[:s.size(records)]
+		records = records[len(record):]
+		r.groups++
+		s.merge(r.totals, record)
+		for i := range p.figures {
+			if p.figures[i].overflows(record) {
+				return fmt.Errorf("%s is too large for a 64-bit integer; use --avg, or split the rows with --by", p.Measures[i].Name())
+			}
+		}
+		if !r.makeKey(record) {
+			continue
+		}
+		r.value = appendState(r.value[:0], s, record)
+		if err := r.sorter.Add(r.key, r.value); err != nil {
+			return err
+		}
+		if r.sorter.Pending() > r.pruneAt {
+			r.prune()
+		}
+	}
+	return nil
+}
+
+// makeKey builds a group's sort key, unless the group is found to be past the cutoff on the way.
+func (r *ranker) makeKey(record []uint64) (kept bool) {
+	p, s := r.plan, r.plan.groups()
+	cutoff := r.onlyCutoff
+	r.key = r.key[:0]
+	if len(p.Per) > 0 {
+		r.key = r.set.appendKeys(r.key, s, record, 0, len(p.Per))
+		cutoff = r.cutoffs[string(r.key)]
+	}
+	if !p.ByKey {
+		r.appendRank(record)
+	}
+	for i := len(p.Per); i < len(s.keys); i++ {
+		if cutoff != nil && bytes.Compare(r.key, cutoff) > 0 {
+			return false
+		}
+		r.key = r.set.appendKeys(r.key, s, record, i, i+1)
+	}
+	return cutoff == nil || bytes.Compare(r.key, cutoff) < 0
+}
+
+func (r *ranker) appendRank(record []uint64) {
+	s, rank, start := r.plan.groups(), r.plan.rank, len(r.key)
+	if rank < len(s.keys) {
+		r.key = r.set.appendKeys(r.key, s, record, rank, rank+1)
+		spill.Reverse(r.key[start:])
+	} else if word, null := r.rankValue(record); null {
+		r.key = spill.AppendNull(r.key)
+	} else {
+		r.key = spill.AppendNumber(r.key, ^word)
+	}
+}
+
+func (r *ranker) rankValue(record []uint64) (word uint64, null bool) {
+	if r.figure == nil {
+		return spill.OrderInt(int64(record[0] >> countShift)), false
+	}
+	return r.figure.value(record)
+}
+
+// prune drops the pending groups that are past Limit, and notes the cutoffs.
+func (r *ranker) prune() {
+	if r.plan.Limit == 0 {
+		return
+	}
+	cutoffs, room := map[string][]byte{}, min(maxCutoffBytes, r.set.budget.reserve)
+	limit := limiter{plan: r.plan}
+	r.sorter.Prune(func(key []byte) bool {
+		place := limit.place(key)
+		if place == r.plan.Limit && (room > 0 || len(cutoffs) == 0) {
+			const overhead = 80
+			cutoff := bytes.Clone(key)
+			cutoffs[batch.View(cutoff[:len(limit.per)])], room = cutoff, room-len(key)-overhead
+		}
+		return place <= r.plan.Limit
+	})
+	r.cutoffs, r.onlyCutoff = cutoffs, cutoffs[""]
+	r.pruneAt = max(firstPruning, 3*r.sorter.Pending())
+}
+
+// limiter numbers sort keys that come in order.
+type limiter struct {
+	plan *plan
+	per  []byte
+	last int
+}
+
+// place returns the key's place, from 1, among those with its values of Per.
+func (l *limiter) place(key []byte) int {
+	if l.last == 0 || !bytes.HasPrefix(key, l.per) {
+		l.per, l.last = append(l.per[:0], key[:l.plan.perLen(key)]...), 0
+	}
+	l.last++
+	return l.last
+}
+
+// perLen returns how many bytes of a sort key are the values of Per.
+func (p *plan) perLen(key []byte) (n int) {
+	for _, field := range p.schema.Fields[:len(p.Per)] {
+		n += spill.ValueLen(key[n:], field.Type, false)
+	}
+	return n
+}
+
+// eachRanked visits the groups of the result in order, with the values of Per and of By as sort keys.
+func (p *plan) eachRanked(ctx context.Context, ranked ranking, visit func(per, by, state []byte) error) error {
+	limit := limiter{plan: p}
+	return spill.Merge(ctx, ranked.runs, func(key, state []byte) error {
+		if place := limit.place(key); p.Limit > 0 && place > p.Limit {
+			return nil
+		}
+		by := key[len(limit.per):]
+		if !p.ByKey {
+			by = by[spill.ValueLen(by, p.schema.Fields[p.rank].Type, true):]
+		}
+		return visit(limit.per, by, state)
+	})
+}

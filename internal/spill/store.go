@@ -1,0 +1,117 @@
+// Package spill holds records within a memory budget, and on disk beyond it: in chains that are
+// read back as they were written, or in sorted runs that are merged.
+package spill
+
+import (
+	"errors"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// BlockBytes is small, since every partition of every worker keeps a block open.
+	BlockBytes = 8 << 10
+	// slabBytes is mapped at a time: a multiple of the huge page, which saves most page faults.
+	slabBytes = 4 << 20
+	// heapBytes come from the heap before anything is mapped, so that small runs start at once.
+	heapBytes = 1 << 20
+)
+
+// Store lends memory and has the one file that chains spill to. It is safe for all goroutines.
+//
+// Its memory lies outside Go's heap where the system allows, or the collector would let garbage
+// grow to the same size again.
+type Store struct {
+	limit int64
+	lent  atomic.Int64
+	file  file
+
+	mutex  sync.Mutex
+	free   [][]byte
+	slab   []byte // what is left of the last one
+	mapped [][]byte
+	onHeap int
+}
+
+// NewStore returns a store that is Crowded above limit bytes. Dir is where it spills, or "" for
+// the system's temporary folder.
+func NewStore(limit int64, dir string) *Store {
+	return &Store{limit: limit, file: file{dir: dir}}
+}
+
+// Crowded reports whether more is lent than the limit. Lending goes on: it is for borrowers to spill.
+func (s *Store) Crowded() bool { return s.lent.Load() > s.limit }
+
+// Allocate returns n zero bytes, aligned for words, that are valid until Close. N is a multiple of 8.
+func (s *Store) Allocate(n int) []byte {
+	s.lent.Add(int64(n))
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.carve(n)
+}
+
+func (s *Store) carve(n int) []byte {
+	if s.onHeap+n <= heapBytes {
+		s.onHeap += n
+		return make([]byte, n)
+	}
+	if len(s.slab) < n {
+		slab, err := mapMemory(max(n, slabBytes))
+		if err != nil {
+			return make([]byte, n)
+		}
+		s.slab, s.mapped = slab, append(s.mapped, slab)
+	}
+	carved := s.slab[:n:n]
+	s.slab = s.slab[n:]
+	return carved
+}
+
+// lend appends n empty blocks.
+func (s *Store) lend(blocks [][]byte, n int) [][]byte {
+	s.lent.Add(int64(n) * BlockBytes)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	kept := max(len(s.free)-n, 0)
+	blocks = append(blocks, s.free[kept:]...)
+	for range n - (len(s.free) - kept) {
+		blocks = append(blocks, s.carve(BlockBytes)[:0])
+	}
+	s.free = s.free[:kept]
+	return blocks
+}
+
+// lendLarge returns an empty block for one record that exceeds BlockBytes.
+func (s *Store) lendLarge(n int) []byte {
+	s.lent.Add(int64(n))
+	return make([]byte, 0, (n+7)&^7)[:0:n]
+}
+
+// takeBack ends the loan of blocks, and returns their size.
+func (s *Store) takeBack(blocks [][]byte) (size int) {
+	if len(blocks) == 0 {
+		return 0
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, block := range blocks {
+		size += cap(block)
+		if cap(block) == BlockBytes {
+			s.free = append(s.free, block[:0])
+		}
+	}
+	s.lent.Add(-int64(size))
+	return size
+}
+
+// Close frees the memory and the file. Nothing that came from the store may be touched afterwards.
+func (s *Store) Close() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	err := s.file.close()
+	for _, slab := range s.mapped {
+		err = errors.Join(err, unmapMemory(slab))
+	}
+	s.free, s.slab, s.mapped = nil, nil, nil
+	return err
+}

@@ -1,0 +1,32 @@
+//go:build unix
+
+package spill
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+func mapMemory(n int) ([]byte, error) {
+	memory, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err == nil {
+		preferHugePages(memory)
+	}
+	return memory, err
+}
+
+func unmapMemory(memory []byte) error { return unix.Munmap(memory) }
+
+// createVanishing returns a file that is gone once it is closed, however the process ends.
+func createVanishing(dir string) (*os.File, error) {
+	f, err := os.CreateTemp(dir, "logkiln-spill-")
+	if err != nil {
+		return nil, err
+	}
+	if err := os.Remove(f.Name()); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	return f, nil
+}

@@ -99,6 +99,22 @@ func (e *Expr) Fields() []string {
 	return names
 }
 
+// About returns the parts of a conjunction that read no other fields than these. A row that
+// fails them fails the whole.
+func (e *Expr) About(fields []string) *Expr {
+	if e != nil && e.op == "AND" {
+		parts := make([]*Expr, len(e.terms))
+		for i, term := range e.terms {
+			parts[i] = term.About(fields)
+		}
+		return And(parts...)
+	}
+	if slices.ContainsFunc(e.Fields(), func(name string) bool { return !slices.Contains(fields, name) }) {
+		return nil
+	}
+	return e
+}
+
 // String returns the condition in one spelling, whatever its spaces, case and spare parentheses.
 func (e *Expr) String() string {
 	if e == nil {

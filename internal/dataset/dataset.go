@@ -1,0 +1,144 @@
+// Package dataset reads many Parquet files as one table, and passes over the files and row groups
+// in which a condition cannot hold.
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/parquet"
+	"logkiln/internal/storage"
+)
+
+// footersAtOnce hides the delay of a remote store, where each footer is a request.
+const footersAtOnce = 16
+
+// Set is files that have these fields between them. A field that a file lacks is NULL there.
+// It round-trips as JSON, and any number of goroutines may read it.
+type Set struct {
+	Fields []batch.Field `json:"fields"`
+	Files  []*File       `json:"files"`
+}
+
+// File is what is known of a Parquet file without opening it.
+type File struct {
+	Location string `json:"location"`
+	Size     int64  `json:"size"`
+	Rows     int64  `json:"rows"`
+	// Limits bounds the values of some int, time or date fields, NULL aside.
+	Limits map[string]Range `json:"limits,omitempty"`
+	// Partition holds the fields that the file's folders give for all its rows, NULL aside.
+	Partition map[string]string `json:"partition,omitempty"`
+
+	footer atomic.Pointer[parquet.File]
+}
+
+// Range is inclusive. It is empty where Low is above High.
+type Range struct {
+	Low  int64 `json:"low"`
+	High int64 `json:"high"`
+}
+
+// Intersect returns the values that are in both ranges.
+func (r Range) Intersect(other Range) Range {
+	return Range{max(r.Low, other.Low), min(r.High, other.High)}
+}
+
+func (r Range) isEmpty() bool { return r.Low > r.High }
+
+// Discover reads the footers of files that have a Location and a Size. Their fields are their
+// columns, in the order met, and then the keys of folders named key=value. The zone is that of
+// the first file that logkiln wrote, or nil.
+func Discover(ctx context.Context, files []*File) (set Set, zone *time.Location, err error) {
+	if err := readFooters(ctx, files); err != nil {
+		return Set{}, nil, err
+	}
+	set.Files = files
+	origins := map[string]*File{}
+	for _, file := range files {
+		footer := file.footer.Load()
+		if zone == nil {
+			zone = footer.Zone()
+		}
+		for group := range footer.RowGroups() {
+			file.Rows += footer.Rows(group)
+		}
+		for _, field := range footer.Fields() {
+			switch i := indexOf(set.Fields, field.Name); {
+			case i < 0:
+				set.Fields, origins[field.Name] = append(set.Fields, field), file
+			case parquet.CanRead(field.Type, set.Fields[i].Type):
+			case parquet.CanRead(set.Fields[i].Type, field.Type):
+				set.Fields[i], origins[field.Name] = field, file
+			default:
+				return Set{}, nil, fmt.Errorf("the column %s is %s in %s but %s in %s; read them apart, or as two inputs of sql",
+					field.Name, set.Fields[i].Type, origins[field.Name].Location, field.Type, file.Location)
+			}
+		}
+	}
+	return set, zone, set.addPartitions()
+}
+
+func indexOf(fields []batch.Field, name string) int {
+	return slices.IndexFunc(fields, func(f batch.Field) bool { return f.Name == name })
+}
+
+func readFooters(ctx context.Context, files []*File) error {
+	failures := make([]error, len(files))
+	var readers errgroup.Group
+	readers.SetLimit(footersAtOnce)
+	for i, file := range files {
+		if file.footer.Load() != nil {
+			continue
+		}
+		readers.Go(func() error {
+			handle, _, err := file.open(ctx)
+			if failures[i] = err; err != nil {
+				return err
+			}
+			return handle.Close()
+		})
+	}
+	err := readers.Wait()
+	// The first in the order of the files, so that every run names the same one.
+	return cmp.Or(append(failures, err)...)
+}
+
+// open returns a handle for the caller to close, and the file as read through it.
+func (f *File) open(ctx context.Context) (storage.File, *parquet.File, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err
+	}
+	handle, err := storage.Open(ctx, f.Location)
+	if err != nil {
+		return nil, nil, err
+	}
+	footer := f.footer.Load()
+	if handle.Size() != f.Size {
+		err = fmt.Errorf("the file has %d bytes, not the %d that it had; it was changed or damaged", handle.Size(), f.Size)
+	} else if footer == nil {
+		footer, err = parquet.Open(handle, f.Size)
+	}
+	if err != nil {
+		handle.Close()
+		return nil, nil, f.named(err)
+	}
+	f.footer.Store(footer)
+	return handle, footer.WithSource(handle), nil
+}
+
+// named puts the file's location before an error, unless the store has done so.
+func (f *File) named(err error) error {
+	if strings.Contains(err.Error(), f.Location+": ") {
+		return err
+	}
+	return fmt.Errorf("%s: %w", f.Location, err)
+}

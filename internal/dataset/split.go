@@ -1,0 +1,113 @@
+package dataset
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/filter"
+)
+
+// All is the range that excludes nothing, not even NULL.
+var All = Range{math.MinInt64, math.MaxInt64}
+
+// Split is one row group: the share of a Set that one worker reads.
+type Split struct {
+	File  int   `json:"file"` // in Set.Files
+	Group int   `json:"group"`
+	Rows  int64 `json:"rows"`
+	Bytes int64 `json:"bytes"` // of all its columns, as stored
+}
+
+// Condition is what the wanted rows meet.
+type Condition struct {
+	// Where may also read fields that the Set does not have. Its times are in Zone.
+	Where *filter.Expr
+	Zone  *time.Location
+	// Within holds further ranges that stored fields lie in, which follow from derived ones.
+	Within map[string]Range
+}
+
+// Splits lists, in order, the row groups that may hold wanted rows, and counts the rows of the
+// others. It opens only the files that their partitions and limits do not rule out.
+func (s *Set) Splits(ctx context.Context, wanted Condition) (splits []Split, passedOver int64, err error) {
+	schema := batch.Schema{Fields: s.Fields, Zone: wanted.Zone}
+	ranges := map[string]Range{}
+	for _, field := range s.Fields {
+		within, found := wanted.Within[field.Name]
+		if !found {
+			within = All
+		}
+		if slices.Contains(wanted.Where.Fields(), field.Name) {
+			low, high := wanted.Where.About(schema.Names()).Bounds(schema, field.Name)
+			within = within.Intersect(Range{low, high})
+		}
+		if within != All {
+			ranges[field.Name] = within
+		}
+	}
+	var places []int
+	var files []*File
+	for i, file := range s.Files {
+		passedOver += file.Rows
+		passes, err := file.partitionPasses(schema, wanted.Where)
+		if err != nil {
+			return nil, 0, err
+		}
+		if passes && overlaps(ranges, file.limits) {
+			places, files = append(places, i), append(files, file)
+		}
+	}
+	if err := readFooters(ctx, files); err != nil {
+		return nil, 0, err
+	}
+	for i, file := range files {
+		footer := file.footer.Load()
+		for group := range footer.RowGroups() {
+			bounds := func(field string) Range {
+				low, high := footer.Bounds(group, field)
+				return Range{low, high}
+			}
+			if rows := footer.Rows(group); rows > 0 && overlaps(ranges, bounds) {
+				splits = append(splits, Split{File: places[i], Group: group, Rows: rows, Bytes: footer.Bytes(group)})
+				passedOver -= rows
+			}
+		}
+	}
+	return splits, passedOver, nil
+}
+
+func overlaps(ranges map[string]Range, limits func(field string) Range) bool {
+	for field, within := range ranges {
+		if within.Intersect(limits(field)).isEmpty() {
+			return false
+		}
+	}
+	return true
+}
+
+func (f *File) limits(field string) Range {
+	if limits, found := f.Limits[field]; found {
+		return limits
+	}
+	return All
+}
+
+// partitionPasses tries the condition on one row that has only the file's partition.
+func (f *File) partitionPasses(schema batch.Schema, where *filter.Expr) (bool, error) {
+	about := where.About(slices.Collect(maps.Keys(f.Partition)))
+	if about == nil || len(f.Partition) == 0 {
+		return true, nil
+	}
+	row := &batch.Batch{Rows: 1, Columns: make([]*batch.Column, len(schema.Fields))}
+	for i, field := range schema.Fields {
+		if value, found := f.Partition[field.Name]; found {
+			row.Columns[i] = newConstant(value, field.Type).rows(1)
+		}
+	}
+	test, err := about.Bind(schema)
+	return err == nil && len(test.Rows(row, nil)) > 0, err
+}

@@ -1,0 +1,59 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"logkiln/internal/account"
+	"logkiln/internal/sink"
+	"logkiln/internal/storage"
+	"logkiln/internal/usage"
+)
+
+// HTMLOptions say where a saved page goes and what it is about.
+type HTMLOptions struct {
+	Destination string
+	// Inputs are the files that must not be overwritten.
+	Inputs []string
+	About  About
+}
+
+// OpenHTML returns the output that saves results as one page, which needs no server or network.
+func OpenHTML(ctx context.Context, options HTMLOptions, tables []sink.Table) (sink.Output, error) {
+	for _, input := range options.Inputs {
+		if storage.Same(ctx, input, options.Destination) {
+			return nil, usage.Errorf("-o %s is one of the inputs; choose another name", options.Destination)
+		}
+	}
+	file, err := storage.Create(ctx, options.Destination)
+	if err != nil {
+		return nil, err
+	}
+	return savedPage{file: file, about: options.About, tables: tables}, nil
+}
+
+type savedPage struct {
+	file   storage.Pending
+	about  About
+	tables []sink.Table
+}
+
+func (p savedPage) Write(ctx context.Context, results []sink.Result, summary *account.Summary) error {
+	panels, err := ReadPanels(ctx, p.tables, results)
+	if errors.Is(err, ErrTooLarge) {
+		return fmt.Errorf("%w; keep fewer with -n or --where, write .csv or .parquet, or use logkiln serve", err)
+	}
+	if err != nil {
+		return err
+	}
+	if err := WritePage(p.file, p.about, &View{Summary: *summary, Panels: panels}); err != nil {
+		return err
+	}
+	return p.file.Commit()
+}
+
+func (p savedPage) Close() error {
+	p.file.Abort()
+	return nil
+}

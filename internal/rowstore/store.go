@@ -1,0 +1,132 @@
+// Package rowstore keeps parsed rows in the form that is quickest to query again and again.
+//
+// Rows are packed by column into blocks in a temporary file, which the system's page cache holds
+// while there is room. Text is stored as codes of a dictionary for each column, so that filters
+// and groupings do their work once a value. Only the dictionaries take the process's memory.
+package rowstore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	"logkiln/internal/batch"
+)
+
+// blockRows is the least that a stored block holds: enough to be worth a read, and few enough
+// for a query's columns to stay in the processor's cache.
+const blockRows = 4096
+
+// Store is rows that only grow. One goroutine appends while any others take snapshots.
+type Store struct {
+	schema       batch.Schema
+	dictionaries []*dictionary // nil for a column that is not text
+	file         *os.File
+
+	mutex sync.Mutex
+	size  int64
+	// The rows are those of blocks and then those of open, which are too few for a block.
+	blocks []block
+	open   *draft
+	packed []byte
+}
+
+// New returns an empty store whose dictionaries take about so many bytes at most.
+func New(schema batch.Schema, memory int64) (*Store, error) {
+	file, err := os.CreateTemp("", "logkiln-rows-")
+	if err != nil {
+		return nil, fmt.Errorf("no place for the parsed rows; set TMPDIR to a folder with room: %w", err)
+	}
+	// Without a name the file goes with the process, however that ends. Windows refuses; Close tries again.
+	_ = os.Remove(file.Name())
+	return &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, memory), file: file, open: newDraft(len(schema.Fields))}, nil
+}
+
+// Close frees the file. Snapshots can no longer be read.
+func (s *Store) Close() error {
+	err := s.file.Close()
+	if removal := os.Remove(s.file.Name()); !errors.Is(removal, os.ErrNotExist) {
+		err = errors.Join(err, removal)
+	}
+	return err
+}
+
+// Append adds a stream's rows, or none if it fails. The stream has the store's schema.
+func (s *Store) Append(ctx context.Context, rows batch.Stream) error {
+	blocks, open := len(s.blocks), newDraft(len(s.schema.Fields))
+	open.append(s.open)
+	err := rows.Run(ctx, drafter{store: s, emit: s.add})
+	if err != nil {
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.blocks, s.open = slices.Clip(s.blocks[:blocks]), open
+	}
+	return err
+}
+
+func (s *Store) add(rows *draft) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.open.rows > 0 || rows.rows < blockRows {
+		s.open.append(rows)
+		rows = s.open
+	}
+	if rows.rows < blockRows {
+		return nil
+	}
+	sealed := block{from: s.file, offset: s.size, rows: rows.rows}
+	s.packed, sealed.columns = rows.pack(s.packed[:0])
+	if _, err := s.file.WriteAt(s.packed, s.size); err != nil {
+		return fmt.Errorf("cannot keep the parsed rows; set TMPDIR to a folder with room: %w", err)
+	}
+	s.size += int64(len(s.packed))
+	s.blocks = append(s.blocks, sealed)
+	s.open.reset()
+	return nil
+}
+
+// Snapshot returns the rows so far, those of an Append under way included.
+func (s *Store) Snapshot() Snapshot {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return Snapshot{store: s, blocks: slices.Clip(s.blocks)}.with(s.open)
+}
+
+// Snapshot is rows that never change.
+type Snapshot struct {
+	store  *Store
+	blocks []block
+}
+
+// With returns the snapshot followed by a few more rows, which the store does not keep.
+func (s Snapshot) With(ctx context.Context, rows batch.Stream) (Snapshot, error) {
+	more := newDraft(len(s.store.schema.Fields))
+	err := rows.Run(ctx, drafter{store: s.store, emit: func(rows *draft) error {
+		more.append(rows)
+		return nil
+	}})
+	return s.with(more), err
+}
+
+func (s Snapshot) with(rows *draft) Snapshot {
+	if rows.rows > 0 {
+		packed, columns := rows.pack(nil)
+		s.blocks = append(slices.Clip(s.blocks), block{from: bytes.NewReader(packed), rows: rows.rows, columns: columns})
+	}
+	return s
+}
+
+// Schema has every field of the rows.
+func (s Snapshot) Schema() batch.Schema { return s.store.schema }
+
+// Rows returns how many rows there are.
+func (s Snapshot) Rows() (rows int64) {
+	for _, b := range s.blocks {
+		rows += int64(b.rows)
+	}
+	return rows
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"log"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+const (
+	maxRuns = 5
+	// farBehind is how many times the fastest rival's time another may take and still be repeated.
+	farBehind = 1.3
+)
+
+// result is a job's outcome, with each contender's fastest run.
+type result struct {
+	inputSize int64
+	logkiln   *entry
+	rivals    []*entry // fastest first
+}
+
+type entry struct {
+	contender
+	cost
+	trial *trial
+}
+
+func (r *result) speedUp() float64 { return r.rivals[0].Wall / r.logkiln.Wall }
+
+// inputs makes a job's inputs, and returns their paths by placeholder.
+func (b *bench) inputs(j *job) (map[string]string, error) {
+	values := map[string]string{}
+	var err error
+	for _, in := range j.also {
+		if values[in.name], err = b.path(in); err != nil {
+			return nil, err
+		}
+	}
+	values["in"], err = b.path(j.input)
+	return values, err
+}
+
+// measure runs every contender once and compares their answers, then repeats the leaders in turn while the budget lasts.
+func (b *bench) measure(j *job, budget time.Duration) (*result, error) {
+	values, err := b.inputs(j)
+	if err != nil {
+		return nil, err
+	}
+	r := &result{}
+	// Reading the input puts it in the page cache.
+	if r.inputSize, err = readAll(io.Discard, values["in"]); err != nil {
+		return nil, err
+	}
+	if j.start != nil {
+		stop, err := j.start(b, values)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+	}
+	entries := b.enter(j, values)
+	r.logkiln, r.rivals = entries[0], entries[1:]
+
+	deadline := time.Now().Add(budget)
+	if err := runAndCompare(entries); err != nil {
+		return nil, err
+	}
+	for runs := 1; ; runs++ {
+		slices.SortFunc(r.rivals, func(a, b *entry) int { return cmp.Compare(a.Wall, b.Wall) })
+		for _, e := range entries {
+			if err := os.RemoveAll(e.trial.out); err != nil {
+				return nil, err
+			}
+		}
+		if runs == maxRuns || time.Now().After(deadline) {
+			return r, nil
+		}
+		for _, e := range entries {
+			if e == r.logkiln || e.Wall < r.rivals[0].Wall*farBehind {
+				if err := e.runOnce(); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+}
+
+// enter lists the contenders that will run, logkiln first.
+func (b *bench) enter(j *job, values map[string]string) []*entry {
+	var entries []*entry
+	for i, c := range append([]contender{j.logkiln}, j.rivals...) {
+		if b.all || !slices.Contains(j.distant, c.name) {
+			out := filepath.Join(b.out, fmt.Sprint(j.name, "-", i, j.output))
+			entries = append(entries, &entry{contender: c, trial: &trial{bench: b, job: j, out: out, values: values}})
+		}
+	}
+	return entries
+}
+
+// runAndCompare leaves the outputs of contenders that disagree, to be looked at.
+func runAndCompare(entries []*entry) error {
+	var first *entry
+	var expected string
+	for _, e := range entries {
+		if err := e.runOnce(); err != nil {
+			return err
+		}
+		answer, err := e.trial.answer(e.contender)
+		switch {
+		case err != nil:
+			return fmt.Errorf("cannot read the answer of %s: %w", e.name, err)
+		case answer == "":
+		case first == nil:
+			first, expected = e, answer
+		case answer != expected:
+			return fmt.Errorf("answers differ: %s has %s in %s; %s has %s in %s", first.name, expected, first.trial.out, e.name, answer, e.trial.out)
+		}
+	}
+	return nil
+}
+
+func (e *entry) runOnce() error {
+	if err := os.RemoveAll(e.trial.out); err != nil {
+		return err
+	}
+	spent, err := e.run(e.trial)
+	if err != nil {
+		return fmt.Errorf("%s failed: %w", e.name, err)
+	}
+	if exists(e.trial.out) {
+		err = eachFile(e.trial.out, func(_ string, info fs.FileInfo) error {
+			spent.Written += info.Size()
+			return nil
+		})
+	}
+	if e.trial.verbose {
+		log.Printf("  %s: %s (%s)", e.name, duration(spent.Wall), spent.details())
+	}
+	if e.Wall == 0 || spent.Wall < e.Wall {
+		e.cost = spent
+	}
+	return err
+}

@@ -8,7 +8,6 @@ import (
 	"logkiln/internal/account"
 	"logkiln/internal/sink"
 	"logkiln/internal/storage"
-	"logkiln/internal/usage"
 )
 
 // HTMLOptions say where a saved page goes and what it is about.
@@ -21,12 +20,7 @@ type HTMLOptions struct {
 
 // OpenHTML returns the output that saves results as one page, which needs no server or network.
 func OpenHTML(ctx context.Context, options HTMLOptions, tables []sink.Table) (sink.Output, error) {
-	for _, input := range options.Inputs {
-		if storage.Same(ctx, input, options.Destination) {
-			return nil, usage.Errorf("-o %s is one of the inputs; choose another name", options.Destination)
-		}
-	}
-	file, err := storage.Create(ctx, options.Destination)
+	file, err := sink.Create(ctx, options.Destination, options.Inputs)
 	if err != nil {
 		return nil, err
 	}

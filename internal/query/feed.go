@@ -75,7 +75,7 @@ func (f *feed) run() error {
 	if f.table.wasRead.Swap(true) && f.table.Once {
 		return fmt.Errorf("the query reads %s more than once, which a pipe does not allow; save it to a file", f.table.Name)
 	}
-	stream, err := f.table.Select(batch.Schema{Fields: f.fields}.Names())
+	stream, err := f.table.Select(batch.Schema{Fields: f.fields}.Names(), f.table.hint)
 	if err != nil {
 		return err
 	}

@@ -70,7 +70,11 @@ func (p *prepared) runUpToLast(ctx context.Context, statements []statement, tabl
 			return err
 		}
 	}
-	return p.fitResult(ctx)
+	if err := p.fitResult(ctx); err != nil {
+		return err
+	}
+	p.findHints(ctx)
+	return nil
 }
 
 // executeAll runs statements that may read any table again and again.

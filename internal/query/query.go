@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/filter"
 )
 
 // Table is an input under the name that SQL knows it by.
@@ -19,9 +20,12 @@ type Table struct {
 	Rows int64
 	// Once marks an input that can be read only once. A query that needs it again gets a copy.
 	Once bool
+	// CanSkip says that a hint makes a scan cheaper.
+	CanSkip bool
 	// Select returns the rows as these fields, which may be none. It is called for each scan in
 	// the query, and the streams may run at once or be cancelled before their end.
-	Select func(fields []string) (batch.Stream, error)
+	// The query has no use for rows that fail the hint, so any of those may be left out.
+	Select func(fields []string, hint *filter.Expr) (batch.Stream, error)
 }
 
 // Options are the settings of a query.

@@ -18,6 +18,7 @@ import (
 
 	"logkiln/internal/batch"
 	"logkiln/internal/clock"
+	"logkiln/internal/filter"
 	"logkiln/internal/usage"
 )
 
@@ -40,13 +41,15 @@ type source struct {
 
 	mu    sync.Mutex
 	scans []string
+	hints string
 }
 
 func (s *source) table(name string) Table {
-	return Table{Name: name, Fields: sampleFields, Rows: int64(s.rows), Once: s.once, Select: func(names []string) (batch.Stream, error) {
+	return Table{Name: name, Fields: sampleFields, Rows: int64(s.rows), Once: s.once, CanSkip: !s.once, Select: func(names []string, hint *filter.Expr) (batch.Stream, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.scans = append(s.scans, strings.Join(names, ","))
+		s.hints += hint.String()
 		var fields []batch.Field
 		for _, name := range names {
 			fields = append(fields, sampleFields[slices.IndexFunc(sampleFields, func(f batch.Field) bool { return f.Name == name })])
@@ -197,6 +200,27 @@ func TestReadsOnlyWhatIsUsed(t *testing.T) {
 	}
 }
 
+func TestHints(t *testing.T) {
+	for script, want := range map[string]string{
+		`FROM logs WHERE date = '1970-01-05'`:                                                       `date = '1970-01-05'`,
+		`SELECT sum(took) FROM logs WHERE date BETWEEN '1970-01-05' AND DATE '1970-01-05' + 2`:      `date BETWEEN '1970-01-05' AND '1970-01-07'`,
+		`SELECT n FROM logs WHERE text LIKE '%) AND (%' AND time > '2016-11-10'`:                    `time > '2016-11-09 16:00:00+00'`,
+		`FROM (SELECT date AS time FROM logs) WHERE time < '1970-01-05'`:                            `date < '1970-01-05'`,
+		`FROM (SELECT date + n::INT AS date FROM logs) WHERE date = '1970-01-05'`:                   ``,
+		`FROM (SELECT date::TIMESTAMPTZ AS time, time AS t FROM logs) WHERE time > '2016-11-10'`:    ``,
+		`FROM (FROM logs LIMIT 9) WHERE date = '1970-01-05'`:                                        ``,
+		`FROM logs WHERE date = '1970-01-05' OR odd`:                                                ``,
+		`FROM logs WHERE (date = '1970-01-05' AND odd) IS NOT TRUE`:                                 ``,
+		`FROM logs WHERE CASE WHEN odd AND date = '1970-01-05' AND n > 1 THEN n < 0 ELSE n > 0 END`: ``,
+		`FROM logs WHERE date = '1970-01-05' UNION ALL FROM logs`:                                   ``,
+	} {
+		logs := &source{rows: 50}
+		if _, _, err := collect(t.Context(), script, options("+08:00"), logs.table("logs")); err != nil || logs.hints != want {
+			t.Errorf("%s: got %s, %v", script, logs.hints, err)
+		}
+	}
+}
+
 func TestZones(t *testing.T) {
 	for zone, want := range map[string]string{
 		"UTC":              `2016-11-09 00:00:00+00:00|16|"16:01"|2016-11-09|false`,
@@ -282,9 +306,9 @@ func TestEndlessInputEndsWithTheQuery(t *testing.T) {
 		table := (&source{rows: endless}).table("logs")
 		table.Rows = 1
 		selectRows := table.Select
-		table.Select = func(fields []string) (batch.Stream, error) {
+		table.Select = func(fields []string, hint *filter.Expr) (batch.Stream, error) {
 			cancel()
-			return selectRows(fields)
+			return selectRows(fields, hint)
 		}
 		if _, _, err := collect(ctx, script, options("UTC"), table); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: got %v", script, err)

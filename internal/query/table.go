@@ -23,6 +23,7 @@ import (
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/filter"
 )
 
 // placeholder is the function's first column, which has no values and which the view hides.
@@ -38,6 +39,7 @@ type table struct {
 	// uses counts the places where the statement being bound names the table.
 	uses    atomic.Int32
 	wasRead atomic.Bool
+	hint    *filter.Expr
 }
 
 func (t *table) register(ctx context.Context) error {

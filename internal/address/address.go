@@ -2,6 +2,7 @@
 package address
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"strings"
 )
@@ -53,4 +54,10 @@ func Parse(text string) (netip.Addr, bool) {
 
 func isPort(text string) bool {
 	return text != "" && strings.Trim(text, "0123456789") == ""
+}
+
+// Number returns an IPv4 address as a number.
+func Number(addr netip.Addr) uint32 {
+	bytes := addr.As4()
+	return binary.BigEndian.Uint32(bytes[:])
 }

@@ -1,0 +1,169 @@
+package geo
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+
+	"logkiln/internal/address"
+	"logkiln/internal/batch"
+)
+
+// The positions of Fields.
+const (
+	countryCode = iota
+	country
+	province
+	city
+	isp
+	fieldCount
+)
+
+// codes is a place as the code of each of its names. Code 0 is NULL.
+type codes [fieldCount]uint32
+
+// recentBits sizes the cache of addresses to stay within a core's second-level cache.
+const recentBits = 14
+
+// recent is an address of 8 to 16 bytes, which its length and its ends spell out, with its place.
+type recent struct {
+	head, tail   uint64
+	length, spot uint32
+}
+
+// Locator looks addresses up for one goroutine, and remembers what it has seen.
+type Locator struct {
+	places *Places
+	recent *[1 << recentBits]recent
+
+	// A spot is a position in known. Spot 0 is nowhere.
+	known        []codes
+	spotOfRecord []map[uint32]uint32 // for each database
+	spotOfMerge  map[codes]uint32
+	names        [fieldCount]dictionary
+
+	spots []uint32 // of the current rows
+}
+
+type dictionary struct {
+	batch.Dict
+	codeOf map[string]uint32
+}
+
+func (d *dictionary) code(name string) uint32 {
+	code, ok := d.codeOf[name]
+	if !ok {
+		code = uint32(len(d.Values))
+		d.Values, d.codeOf[name] = append(d.Values, name), code
+	}
+	return code
+}
+
+// NewLocator returns a Locator for one goroutine.
+func (p *Places) NewLocator() *Locator {
+	l := &Locator{places: p, recent: new([1 << recentBits]recent), known: make([]codes, 1), spotOfMerge: map[codes]uint32{}}
+	for range p.databases {
+		l.spotOfRecord = append(l.spotOfRecord, map[uint32]uint32{0: 0})
+	}
+	for i := range l.names {
+		l.names[i].codeOf = map[string]uint32{}
+		l.names[i].code("")
+	}
+	return l
+}
+
+// Locate makes each column of out that is not nil the field of that position in Fields, for a
+// text column of addresses. The columns get a Dict, and their strings stay valid.
+// It fails only where a place file is damaged.
+func (l *Locator) Locate(addresses *batch.Column, out [fieldCount]*batch.Column) error {
+	if err := l.findSpots(addresses.Text); err != nil {
+		return err
+	}
+	for field, column := range out {
+		if column == nil {
+			continue
+		}
+		column.Type = batch.Text
+		column.Resize(len(l.spots))
+		column.Dict, column.Codes = &l.names[field].Dict, batch.Resized(column.Codes, len(l.spots))
+		known, names, codes, null, text := l.known, column.Dict.Values, column.Codes, column.Null, column.Text
+		for row, spot := range l.spots {
+			code := known[spot][field]
+			codes[row], null[row], text[row] = code, code == 0, names[code]
+		}
+	}
+	return nil
+}
+
+func (l *Locator) findSpots(addresses []string) (err error) {
+	l.spots = batch.Resized(l.spots, len(addresses))
+	for row, text := range addresses {
+		if len(text) < 8 || len(text) > 16 {
+			if l.spots[row], err = l.find(text); err != nil {
+				return err
+			}
+			continue
+		}
+		bytes := batch.Bytes(text)
+		head, tail := binary.LittleEndian.Uint64(bytes), binary.LittleEndian.Uint64(bytes[len(bytes)-8:])
+		high, low := bits.Mul64(head^0x9e3779b97f4a7c15, tail^0xc2b2ae3d27d4eb4f)
+		seen := &l.recent[(high^low)%(1<<recentBits)]
+		if seen.head != head || seen.tail != tail || seen.length != uint32(len(text)) {
+			spot, err := l.find(text)
+			if err != nil {
+				return err
+			}
+			*seen = recent{head, tail, uint32(len(text)), spot}
+		}
+		l.spots[row] = seen.spot
+	}
+	return nil
+}
+
+func (l *Locator) find(text string) (spot uint32, err error) {
+	addr, ok := address.Parse(text)
+	if !ok || addr.IsPrivate() || !addr.IsGlobalUnicast() {
+		return 0, nil
+	}
+	for i, db := range l.places.databases {
+		record, err := db.find(addr)
+		found, seen := l.spotOfRecord[i][record]
+		if err == nil && !seen {
+			found, err = l.learn(db, record)
+			l.spotOfRecord[i][record] = found
+		}
+		if err != nil {
+			return 0, damaged(l.places.files[i], err)
+		}
+		spot = l.merge(spot, found)
+	}
+	return spot, nil
+}
+
+func (l *Locator) learn(db database, record uint32) (spot uint32, err error) {
+	p, err := db.place(record)
+	var c codes
+	for field, name := range [...]string{p.CountryCode, p.Country, p.Province, p.City, p.ISP} {
+		c[field] = l.names[field].code(name)
+	}
+	l.known = append(l.known, c)
+	return uint32(len(l.known) - 1), err
+}
+
+// merge adds to the first place what the second knows, as far as the two agree.
+func (l *Locator) merge(first, second uint32) uint32 {
+	if first == 0 || second == 0 {
+		return first + second
+	}
+	merged, more := l.known[first], l.known[second]
+	for field := countryCode; field <= city && (merged[field] == 0 || merged[field] == more[field]); field++ {
+		merged[field] = more[field]
+	}
+	merged[isp] = cmp.Or(merged[isp], more[isp])
+	spot, ok := l.spotOfMerge[merged]
+	if !ok {
+		spot = uint32(len(l.known))
+		l.known, l.spotOfMerge[merged] = append(l.known, merged), spot
+	}
+	return spot
+}

@@ -53,32 +53,36 @@ func (c cell) tailBytes() int {
 
 // appendKeys appends the values of a record's keys, from first up to end, to a sort key.
 func (s *Set) appendKeys(sortKey []byte, of *shape, record []uint64, first, end int) []byte {
-	tail := of.fixed + 1
-	for i, k := range of.keys[:end] {
-		text := tail
-		if k.typ == batch.Text {
-			tail += wordsFor(k.cell(record).tailBytes())
-		}
-		switch {
-		case i < first:
+	for i := first; i < end; i++ {
+		switch k := &of.keys[i]; {
 		case k.isNull(record):
 			sortKey = spill.AppendNull(sortKey)
 		case k.typ != batch.Text:
 			sortKey = spill.AppendNumber(sortKey, record[k.at])
 		default:
 			var short [16]byte
-			c := k.cell(record)
-			switch length := int(c.high & lengthBits); c.high &^ lengthBits {
-			case tagKnown:
-				sortKey = spill.AppendText(sortKey, s.dictionaries[k.column].text(uint32(c.low)))
-			case tagTail:
-				sortKey = spill.AppendText(sortKey, batch.View(viewAs[byte](record[text:])[:length]))
-			default:
-				binary.LittleEndian.PutUint64(short[:], c.low)
-				binary.LittleEndian.PutUint64(short[8:], c.high)
-				sortKey = spill.AppendText(sortKey, batch.View(short[:short[15]-1]))
-			}
+			sortKey = spill.AppendText(sortKey, s.textOf(of, record, i, &short))
 		}
 	}
 	return sortKey
+}
+
+// textOf returns a record's key i, which is text and not NULL. It may lie in short.
+func (s *Set) textOf(of *shape, record []uint64, i int, short *[16]byte) string {
+	c := of.keys[i].cell(record)
+	switch c.high &^ lengthBits {
+	case tagKnown:
+		return s.dictionaries[of.keys[i].column].text(uint32(c.low))
+	case tagTail:
+		tail := record[of.fixed+1:]
+		for _, earlier := range of.keys[:i] {
+			if earlier.typ == batch.Text {
+				tail = tail[wordsFor(earlier.cell(record).tailBytes()):]
+			}
+		}
+		return batch.View(viewAs[byte](tail)[:c.tailBytes()])
+	}
+	binary.LittleEndian.PutUint64(short[:], c.low)
+	binary.LittleEndian.PutUint64(short[8:], c.high)
+	return batch.View(short[:c.high>>tagShift-1])
 }

@@ -27,8 +27,8 @@ type counter struct {
 	compactAt  int
 }
 
-func (s *Set) newCounter(of *shape) *counter {
-	c := &counter{store: s.store, fanOut: s.budget.partitions, compactAt: firstCompaction}
+func (s *Set) newCounter(of *shape, work *step) *counter {
+	c := &counter{table: table{work: work}, store: s.store, fanOut: s.budget.partitions, compactAt: firstCompaction}
 	c.table.start(of, s.seed, s.budget.scanTable)
 	return c
 }
@@ -55,18 +55,21 @@ func (c *counter) flush() {
 	if c.partitions == nil {
 		c.partitions = c.store.NewChains(c.fanOut)
 	}
-	c.scatter(c.table.records)
+	c.scatter(c.table.groups())
 	c.table.clear()
 	c.taken = 0
 }
 
 func (c *counter) scatter(records []uint64) (count int) {
-	s, shift := c.table.shape, 65-bits.Len(uint(c.fanOut))
-	for ; len(records) > 0; count++ {
-		record := records[:s.size(records)]
-		partition := int(hashKey(record[:s.keyEnd], c.table.seed) >> (shift & 63))
-		copy(c.partitions.Extend(partition, 8*len(record)), viewAs[byte](record))
-		records = records[len(record):]
+	work, shift := c.table.work, uint(65-bits.Len(uint(c.fanOut)))
+	for len(records) > 0 {
+		n := work.hash(c.table.shape, records, c.table.seed, maxStepWords)
+		for i, hash := range work.hashes[:n] {
+			size := uintptr(work.starts[i+1] - work.starts[i])
+			room := c.partitions.Extend(int(hash>>(shift&63)), int(8*size))
+			copyWords(addressOf(room), addressOf(records).plus(uintptr(work.starts[i])), size)
+		}
+		count, records = count+n, records[work.starts[n]:]
 	}
 	return count
 }
@@ -95,12 +98,12 @@ func (c *counter) compact(scratch *table, memory int) error {
 			return nil
 		}
 		writeBack := func() {
-			for records := scratch.records; len(records) > 0; {
+			for records := scratch.groups(); len(records) > 0; {
 				size := s.size(records)
 				copy(c.partitions.Extend(i, 8*size), viewAs[byte](records[:size]))
 				records = records[size:]
 			}
-			after += 8 * len(scratch.records)
+			after += 8 * len(scratch.groups())
 			scratch.clear()
 		}
 		err := c.partitions.TakeHeld(i).Drain(nil, func(piece []byte) error {

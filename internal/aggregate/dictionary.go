@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,7 +23,8 @@ const (
 	maxChunks     = 256
 	lengthPrefix  = 2
 	firstSlots    = 256
-	slotsForEntry = 2
+	slotsForEntry = 3
+	cachedSlots   = 16 << 10
 )
 
 // allowance is the memory that a set's dictionaries share.
@@ -90,6 +92,7 @@ func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknow
 	// Only if it was full before the search is a miss final.
 	full := d.full.Load()
 	slots := *d.slots.Load()
+	d.touch(slots, cells, rows)
 	unknown = rows[:0]
 	for _, row := range rows {
 		if reference, _ := d.find(slots, texts[row], cells[row].low); reference != 0 {
@@ -112,6 +115,30 @@ func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknow
 		}
 	}
 	return unknown
+}
+
+// touch reads the slots and texts that rows will most likely need. With no branch that depends on
+// them, the processor waits for many of those cache misses at once.
+//
+//go:noinline
+func (d *dictionary) touch(slots []atomic.Uint64, cells []cell, rows []int32) (sum byte) {
+	if len(slots) < cachedSlots {
+		return 0
+	}
+	var references [stepRecords]uint32
+	for some := range slices.Chunk(rows, stepRecords) {
+		for i, row := range some {
+			references[i] = uint32(slots[cells[row].low&uint64(len(slots)-1)].Load())
+		}
+		for i, row := range some {
+			// An empty slot leads to the start of the first chunk.
+			chunk := d.chunks[max(references[i]>>offsetBits%maxChunks, 1)]
+			at := int(references[i] & (1<<offsetBits - 1))
+			last := min(at+int(cells[row].high&lengthBits), len(chunk)-1)
+			sum += chunk[at] + chunk[(at+last)/2] + chunk[last]
+		}
+	}
+	return sum
 }
 
 func knownCell(reference uint32, text string) cell {

@@ -36,7 +36,7 @@ type merger struct {
 func (s *Set) newFinisher() *finisher {
 	f := &finisher{Set: s, mergers: make([]merger, s.budget.threads)}
 	for i := range f.mergers {
-		f.mergers[i].counter = counter{store: s.store, fanOut: min(s.budget.partitions, maxSplit)}
+		f.mergers[i].counter = counter{table: table{work: new(step)}, store: s.store, fanOut: min(s.budget.partitions, maxSplit)}
 	}
 	for _, w := range s.workers {
 		w.builder, w.scratch = builder{}, table{}
@@ -59,7 +59,7 @@ func (f *finisher) eachGroup(ctx context.Context, query int, visit visitor) erro
 	if len(p.shapes) > 1 {
 		fromPairs, buffers := make([]*counter, f.budget.threads), make([][]uint64, f.budget.threads)
 		for thread := range fromPairs {
-			fromPairs[thread] = f.newCounter(p.groups())
+			fromPairs[thread] = f.newCounter(p.groups(), f.mergers[thread].table.work)
 		}
 		for i, pairs := range p.shapes[1:] {
 			err := f.merge(ctx, pairs, f.takeCounters(query, 1+i), func(thread int, records []uint64) error {
@@ -134,7 +134,7 @@ func (f *finisher) merge(ctx context.Context, of *shape, counters []*counter, vi
 		m := &f.mergers[0]
 		m.table.start(of, f.seed, f.budget.mergeTable)
 		for _, c := range counters {
-			m.mergeAll(c.table.records)
+			m.mergeAll(c.table.groups())
 		}
 		return f.endMerge(ctx, 0, visit)
 	}
@@ -193,7 +193,7 @@ func (f *finisher) endMerge(ctx context.Context, thread int, visit visitor) erro
 	}
 	if m.partitions == nil {
 		defer m.table.clear()
-		return visit(thread, m.table.records)
+		return visit(thread, m.table.groups())
 	}
 	m.flush()
 	partitions, seed := m.partitions, nextSeed(m.table.seed)

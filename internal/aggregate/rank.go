@@ -7,16 +7,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"logkiln/internal/batch"
 	"logkiln/internal/spill"
 )
 
-const (
-	// firstPruning is how many groups are gathered before the first cut to the best.
-	firstPruning = 256
-	// maxCutoffBytes bounds what a thread remembers of the values of Per.
-	maxCutoffBytes = 4 << 20
-)
+// firstPruning is how many groups are gathered before the first cut to the best.
+const firstPruning = 64
 
 // census is what is known of all a query's groups together.
 type census struct {
@@ -43,14 +38,12 @@ type ranking struct {
 // ranker is one thread's share of a ranking.
 type ranker struct {
 	*census
-	set     *Set
-	plan    *plan
-	figure  *figure // nil if the rank is the count or a key
-	sorter  *spill.Sorter
-	pruneAt int
-	// cutoffs has, for values of Per that have Limit groups, the sort key of the last of them.
-	cutoffs    map[string][]byte
-	onlyCutoff []byte // without Per
+	set        *Set
+	plan       *plan
+	figure     *figure // nil if the rank is the count or a key
+	sorter     *spill.Sorter
+	pruneAt    int
+	cutoffs    cutoffs
 	key, value []byte
 }
 
@@ -94,21 +87,24 @@ func (f *finisher) rank(ctx context.Context, query int) (ranking, error) {
 }
 
 func (r *ranker) add(records []uint64) error {
-	p, s := r.plan, r.plan.groups()
-	for len(records) > 0 {
-		record := records[:s.size(records)]
-		records = records[len(record):]
-		r.groups++
-		s.merge(r.totals, record)
-		for i := range p.figures {
-			if p.figures[i].overflows(record) {
-				return fmt.Errorf("%s is too large for a 64-bit integer; use --avg, or split the rows with --by", p.Measures[i].Name())
-			}
-		}
-		if !r.makeKey(record) {
+	s := r.plan.groups()
+	if err := r.tally(records); err != nil {
+		return err
+	}
+	for ; len(records) > 0; records = records[s.size(records):] {
+		cut := r.cutoffOf(records)
+		if cut != nil && r.fallsShort(records, cut) {
 			continue
 		}
-		r.value = appendState(r.value[:0], s, record)
+		r.key = r.set.appendKeys(r.key[:0], s, records, 0, len(r.plan.Per))
+		if !r.plan.ByKey {
+			r.appendRank(records)
+		}
+		r.key = r.set.appendKeys(r.key, s, records, len(r.plan.Per), len(s.keys))
+		if cut != nil && bytes.Compare(r.key, cut.key) > 0 {
+			continue
+		}
+		r.value = appendState(r.value[:0], s, records)
 		if err := r.sorter.Add(r.key, r.value); err != nil {
 			return err
 		}
@@ -119,25 +115,20 @@ func (r *ranker) add(records []uint64) error {
 	return nil
 }
 
-// makeKey builds a group's sort key, unless the group is found to be past the cutoff on the way.
-func (r *ranker) makeKey(record []uint64) (kept bool) {
+// tally adds groups to the census. It checks every one for overflow, and not only those that are
+// shown, since which of them reach the sorter depends on the threads.
+func (r *ranker) tally(records []uint64) error {
 	p, s := r.plan, r.plan.groups()
-	cutoff := r.onlyCutoff
-	r.key = r.key[:0]
-	if len(p.Per) > 0 {
-		r.key = r.set.appendKeys(r.key, s, record, 0, len(p.Per))
-		cutoff = r.cutoffs[string(r.key)]
-	}
-	if !p.ByKey {
-		r.appendRank(record)
-	}
-	for i := len(p.Per); i < len(s.keys); i++ {
-		if cutoff != nil && bytes.Compare(r.key, cutoff) > 0 {
-			return false
+	for ; len(records) > 0; records = records[s.size(records):] {
+		r.groups++
+		s.merge(r.totals, records)
+		for i := range p.figures {
+			if p.figures[i].overflows(records) {
+				return fmt.Errorf("%s is too large for a 64-bit integer; use --avg, or split the rows with --by", p.Measures[i].Name())
+			}
 		}
-		r.key = r.set.appendKeys(r.key, s, record, i, i+1)
 	}
-	return cutoff == nil || bytes.Compare(r.key, cutoff) < 0
+	return nil
 }
 
 func (r *ranker) appendRank(record []uint64) {
@@ -164,18 +155,15 @@ func (r *ranker) prune() {
 	if r.plan.Limit == 0 {
 		return
 	}
-	cutoffs, room := map[string][]byte{}, min(maxCutoffBytes, r.set.budget.reserve)
+	r.cutoffs.reset(min(maxCutoffBytes, r.set.budget.reserve))
 	limit := limiter{plan: r.plan}
 	r.sorter.Prune(func(key []byte) bool {
 		place := limit.place(key)
-		if place == r.plan.Limit && (room > 0 || len(cutoffs) == 0) {
-			const overhead = 80
-			cutoff := bytes.Clone(key)
-			cutoffs[batch.View(cutoff[:len(limit.per)])], room = cutoff, room-len(key)-overhead
+		if place == r.plan.Limit {
+			r.cutoffs.add(r.plan, key, len(limit.per))
 		}
 		return place <= r.plan.Limit
 	})
-	r.cutoffs, r.onlyCutoff = cutoffs, cutoffs[""]
 	r.pruneAt = max(firstPruning, 3*r.sorter.Pending())
 }
 
@@ -210,10 +198,14 @@ func (p *plan) eachRanked(ctx context.Context, ranked ranking, visit func(per, b
 		if place := limit.place(key); p.Limit > 0 && place > p.Limit {
 			return nil
 		}
-		by := key[len(limit.per):]
-		if !p.ByKey {
-			by = by[spill.ValueLen(by, p.schema.Fields[p.rank].Type, true):]
-		}
-		return visit(limit.per, by, state)
+		return visit(limit.per, p.skipRank(key[len(limit.per):]), state)
 	})
+}
+
+// skipRank returns the values of By, given a sort key without those of Per.
+func (p *plan) skipRank(key []byte) []byte {
+	if p.ByKey {
+		return key
+	}
+	return key[spill.ValueLen(key, p.schema.Fields[p.rank].Type, true):]
 }

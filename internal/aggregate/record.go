@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"encoding/binary"
-	"math/bits"
 	"unsafe"
 
 	"logkiln/internal/batch"
@@ -90,27 +89,13 @@ func (s *shape) merge(into, from []uint64) {
 	}
 }
 
-func (k key) cell(record []uint64) cell { return cell{record[k.at], record[k.at+1]} }
+func (k *key) cell(record []uint64) cell { return cell{record[k.at], record[k.at+1]} }
 
-func (k key) isNull(record []uint64) bool {
+func (k *key) isNull(record []uint64) bool {
 	if k.nullFlag != 0 {
 		return record[0]&k.nullFlag != 0
 	}
 	return k.cell(record) == nullCell
-}
-
-// hashKey needs no tail, since the cell of a long text holds its hash.
-func hashKey(key []uint64, seed uint64) uint64 {
-	h := seed ^ key[0]&flagBits<<48
-	for _, word := range key[1:] {
-		h = mix(h^word, 0x9e3779b97f4a7c15)
-	}
-	return mix(h, 0xd6e8feb86659fd93)
-}
-
-func mix(a, b uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	return high ^ low
 }
 
 func wordsFor(bytes int) int { return (bytes + 7) / 8 }

@@ -92,13 +92,18 @@ func (k stateKind) merge(into, from []uint64) {
 	case distinctCount:
 		into[0] += from[0]
 	case intSum:
-		into[0] += from[0]
-		add128(into[1:3], from[1], from[2])
+		mergeIntSum((*[3]uint64)(into), (*[3]uint64)(from))
 	case floatSum:
 		mergeFloatSum(into, from)
 	case largest, smallest:
 		into[0], into[1] = into[0]|from[0], max(into[1], from[1])
 	}
+}
+
+func mergeIntSum(into, from *[3]uint64) {
+	low, carry := bits.Add64(into[1], from[1], 0)
+	high, _ := bits.Add64(into[2], from[2], carry)
+	into[0], into[1], into[2] = into[0]+from[0], low, high
 }
 
 func add128(into []uint64, low, high uint64) {

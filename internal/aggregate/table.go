@@ -1,99 +1,169 @@
 package aggregate
 
 import (
+	"math/bits"
 	"slices"
 
 	"logkiln/internal/batch"
 )
 
 const (
-	// A slot has some bits of a key's hash above one more than the offset of its record, or is 0.
+	// A slot has some bits of a key's hash above the offset of its record, or is 0.
 	slotOffsetBits = 23
 	slotOffset     = 1<<slotOffsetBits - 1
 	minSlots       = 64
+	// With this many slots a record or more, most keys are at their first.
+	slotsForRecord = 3
 )
 
 // table merges the records that have the same key.
 type table struct {
-	shape   *shape
-	seed    uint64
-	limit   int // in words of records
+	shape *shape
+	seed  uint64
+	limit int // in words of records
+	// records starts with a decoy that matches no key and may be merged into, which saves branches.
 	records []uint64
 	slots   []uint32
 	count   int
+	work    *step
 }
 
 // start empties the table for records of a shape. It is full at about the given memory.
 func (t *table) start(s *shape, seed uint64, memory int) {
 	t.shape, t.seed = s, seed
-	// The slots take up to two words a record.
-	t.limit = memory / 8 * s.fixed / (s.fixed + 2)
+	// The slots take up to slotsForRecord words a record.
+	t.limit = max(memory/8*s.fixed/(s.fixed+slotsForRecord), s.fixed)
 	t.slots = batch.Resized(t.slots, minSlots)
 	t.clear()
 }
 
 func (t *table) clear() {
-	t.records, t.count = t.records[:0], 0
+	t.records, t.count = batch.Resized(t.records, t.shape.fixed), 0
+	clear(t.records)
+	t.records[0] = hasTail
 	clear(t.slots)
 }
+
+// groups returns the table's records.
+func (t *table) groups() []uint64 { return t.records[t.shape.fixed:] }
 
 // add merges records in, and returns how many it took and those that it had no room for. An empty
-// table always takes one.
+// table always takes some, and one that has a single key takes all of that key.
 func (t *table) add(records []uint64) (taken int, rest []uint64) {
-	s := t.shape
-	for len(records) > 0 {
-		record := records[:s.size(records)]
-		hash := hashKey(record[:s.keyEnd], t.seed)
-		tag, mask := slotTag(hash), uint64(len(t.slots)-1)
-		for at := hash & mask; ; at = (at + 1) & mask {
-			slot := t.slots[at]
+	for len(records) > 0 && (len(t.records) <= t.limit || t.count == 1) {
+		n := t.work.hash(t.shape, records, t.seed, min(t.limit, maxStepWords))
+		if missed := t.match(records, n); len(missed) > 0 {
+			t.makeRoom(len(missed), int(t.work.starts[n]))
+			t.place(records, missed)
+		}
+		t.accumulate(records, n)
+		taken, records = taken+n, records[t.work.starts[n]:]
+	}
+	return taken, records
+}
+
+// A key's first slot comes from the top of its hash, and its tag from the middle.
+func (t *table) slotShift() uint { return uint(bits.LeadingZeros64(uint64(len(t.slots)-1))) & 63 }
+
+func slotTag(hash uint64) uint32 { return uint32(hash>>8) &^ slotOffset }
+
+// match finds the targets of the records that are at their first slot, and returns the others.
+func (t *table) match(records []uint64, n int) (missed []uint8) {
+	w, slots, shift := t.work, t.slots, t.slotShift()
+	for i, hash := range w.hashes[:n] {
+		target := slots[hash>>(shift&63)] ^ slotTag(hash)
+		w.targets[i] = target & uint32((int64(target)-slotOffset-1)>>63)
+	}
+	from, into, keyEnd := addressOf(records), addressOf(t.records), uintptr(t.shape.keyEnd)
+	var misses uint
+	for i, target := range w.targets[:n] {
+		record, known := from.plus(uintptr(w.starts[i])), into.plus(uintptr(target))
+		difference := (*record.word(0)^*known.word(0))&flagBits | *record.word(0)&hasTail
+		for j := uintptr(1); j < keyEnd; j++ {
+			difference |= *record.word(j) ^ *known.word(j)
+		}
+		w.misses[misses%stepRecords] = uint8(i)
+		misses += uint((difference | -difference) >> 63)
+	}
+	return w.misses[:misses]
+}
+
+// place finds the target of each missed record, or inserts it and leaves it the decoy.
+func (t *table) place(records []uint64, missed []uint8) {
+	w, slots, shift := t.work, t.slots, t.slotShift()
+	all, end := t.records[:cap(t.records)], uint32(len(t.records))
+	for _, i := range missed {
+		start, size, tag := w.starts[i], w.starts[int(i)+1]-w.starts[i], slotTag(w.hashes[i])
+		for at := w.hashes[i] >> (shift & 63); ; at = (at + 1) & uint64(len(slots)-1) {
+			slot := slots[at]
 			if slot == 0 {
-				if len(t.records) > t.limit {
-					return taken, records
-				}
-				t.slots[at] = tag | uint32(len(t.records)+1)
-				t.insert(record)
+				copyWords(addressOf(all).plus(uintptr(end)), addressOf(records).plus(uintptr(start)), uintptr(size))
+				slots[at], w.targets[i] = tag|end, 0
+				end += size
+				t.count++
 				break
 			}
-			if slot&^slotOffset == tag {
-				if known := t.records[slot&slotOffset-1:]; s.sameKey(known, record) {
-					s.merge(known, record)
-					break
-				}
+			if target := slot ^ tag; target <= slotOffset && t.shape.sameKey(all[target:], records[start:start+size]) {
+				w.targets[i] = target
+				break
 			}
 		}
-		taken, records = taken+1, records[len(record):]
 	}
-	return taken, nil
+	t.records = all[:end]
 }
 
-func slotTag(hash uint64) uint32 { return uint32(hash>>24) &^ slotOffset }
-
-func (s *shape) sameKey(a, b []uint64) bool {
-	return (a[0]^b[0])&flagBits == 0 && slices.Equal(a[1:s.keyEnd], b[1:s.keyEnd]) &&
-		(a[0]&hasTail == 0 || slices.Equal(a[s.fixed:len(b)], b[s.fixed:]))
+func (s *shape) sameKey(known, record []uint64) bool {
+	return (known[0]^record[0])&flagBits == 0 && slices.Equal(known[1:s.keyEnd], record[1:s.keyEnd]) &&
+		(record[0]&hasTail == 0 || string(viewAs[byte](known[s.fixed:len(record)])) == string(viewAs[byte](record[s.fixed:])))
 }
 
-func (t *table) insert(record []uint64) {
-	if cap(t.records)-len(t.records) < len(record) {
-		t.records = slices.Grow(t.records, len(record)+min(len(t.records), t.limit-len(t.records)))
+// accumulate is shape.merge for a whole step.
+func (t *table) accumulate(records []uint64, n int) {
+	starts, targets := t.work.starts[:n], t.work.targets[:n]
+	from, into := addressOf(records), addressOf(t.records)
+	for i, target := range targets {
+		*into.word(uintptr(target)) += *from.word(uintptr(starts[i])) &^ flagBits
 	}
-	t.records = append(t.records, record...)
-	if t.count++; 2*t.count > len(t.slots) {
-		t.growSlots()
-	}
-}
-
-func (t *table) growSlots() {
-	t.slots = batch.Resized(t.slots, 2*len(t.slots))
-	clear(t.slots)
-	s, mask := t.shape, uint64(len(t.slots)-1)
-	for offset := 0; offset < len(t.records); offset += s.size(t.records[offset:]) {
-		hash := hashKey(t.records[offset:offset+s.keyEnd], t.seed)
-		at := hash & mask
-		for t.slots[at] != 0 {
-			at = (at + 1) & mask
+	for _, state := range t.shape.states {
+		from, into := from.plus(uintptr(state.at)), into.plus(uintptr(state.at))
+		switch state.kind {
+		case distinctCount:
+			for i, target := range targets {
+				*into.word(uintptr(target)) += *from.word(uintptr(starts[i]))
+			}
+		case intSum:
+			for i, target := range targets {
+				mergeIntSum((*[3]uint64)(into.plus(uintptr(target)).pointer), (*[3]uint64)(from.plus(uintptr(starts[i])).pointer))
+			}
+		default:
+			for i, target := range targets {
+				state.kind.merge(t.records[int(target)+state.at:], records[int(starts[i])+state.at:])
+			}
 		}
-		t.slots[at] = slotTag(hash) | uint32(offset+1)
+	}
+}
+
+func (t *table) makeRoom(records, words int) {
+	if cap(t.records)-len(t.records) < words {
+		t.records = slices.Grow(t.records, words+max(min(len(t.records), t.limit-len(t.records)), 0))
+	}
+	needed := slotsForRecord * (t.count + records)
+	if needed <= len(t.slots) {
+		return
+	}
+	t.slots = batch.Resized(t.slots, 1<<bits.Len(uint(needed)))
+	clear(t.slots)
+	var w step
+	slots, shift := t.slots, t.slotShift()
+	for offset := t.shape.fixed; offset < len(t.records); {
+		n := w.hash(t.shape, t.records[offset:], t.seed, maxStepWords)
+		for i, hash := range w.hashes[:n] {
+			at := hash >> shift
+			for slots[at] != 0 {
+				at = (at + 1) & uint64(len(slots)-1)
+			}
+			slots[at] = slotTag(hash) | (uint32(offset) + w.starts[i])
+		}
+		offset += int(w.starts[n])
 	}
 }

@@ -30,7 +30,7 @@ type selection struct {
 }
 
 func (s *Set) newWorker() *worker {
-	w := &worker{set: s, builder: builder{encoders: make([]encoder, len(s.dictionaries))}}
+	w := &worker{set: s, scratch: table{work: new(step)}, builder: builder{encoders: make([]encoder, len(s.dictionaries))}}
 	for column, d := range s.dictionaries {
 		w.encoders[column].dictionary = d
 	}
@@ -38,7 +38,7 @@ func (s *Set) newWorker() *worker {
 	for _, p := range s.plans {
 		counters := make([]*counter, len(p.shapes))
 		for i, of := range p.shapes {
-			counters[i] = s.newCounter(of)
+			counters[i] = s.newCounter(of, w.scratch.work)
 		}
 		text := p.Where.String()
 		if byText[text] == nil {

@@ -120,3 +120,21 @@ func ReadValue(key []byte, column *batch.Column, row int, arena *batch.Arena) []
 	}
 	return key[size:]
 }
+
+// Leading returns a word for the value that a sort key starts with: a number as it is written there,
+// the first eight bytes of text padded with zeros, or all ones for NULL.
+func Leading(key []byte, of batch.Type) uint64 {
+	switch {
+	case key[0] == tagNull:
+		return math.MaxUint64
+	case of != batch.Text:
+		return binary.BigEndian.Uint64(key[1:])
+	}
+	var word uint64
+	for at, shift := 1, 56; shift >= 0 && (key[at] != 0 || key[at+1] == textNUL[1]); at, shift = at+1, shift-8 {
+		if word |= uint64(key[at]) << shift; key[at] == 0 {
+			at++
+		}
+	}
+	return word
+}

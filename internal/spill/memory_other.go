@@ -2,4 +2,4 @@
 
 package spill
 
-func preferHugePages([]byte) {}
+const mapAtOnce = 0

@@ -4,6 +4,7 @@ package spill
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -11,10 +12,8 @@ import (
 const (
 	// BlockBytes is small, since every partition of every worker keeps a block open.
 	BlockBytes = 8 << 10
-	// slabBytes is mapped at a time: a multiple of the huge page, which saves most page faults.
-	slabBytes = 4 << 20
-	// heapBytes come from the heap before anything is mapped, so that small runs start at once.
-	heapBytes = 1 << 20
+	// slabBytes is mapped at a time. Less comes from the heap, so that small runs start at once.
+	slabBytes = 1 << 20
 )
 
 // Store lends memory and has the one file that chains spill to. It is safe for all goroutines.
@@ -28,9 +27,7 @@ type Store struct {
 
 	mutex  sync.Mutex
 	free   [][]byte
-	slab   []byte // what is left of the last one
 	mapped [][]byte
-	onHeap int
 }
 
 // NewStore returns a store that is Crowded above limit bytes. Dir is where it spills, or "" for
@@ -45,39 +42,39 @@ func (s *Store) Crowded() bool { return s.lent.Load() > s.limit }
 // Allocate returns n zero bytes, aligned for words, that are valid until Close. N is a multiple of 8.
 func (s *Store) Allocate(n int) []byte {
 	s.lent.Add(int64(n))
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return s.carve(n)
+	return s.obtain(n)
 }
 
-func (s *Store) carve(n int) []byte {
-	if s.onHeap+n <= heapBytes {
-		s.onHeap += n
+// obtain holds no lock while the system clears the pages, so threads do that side by side.
+func (s *Store) obtain(n int) []byte {
+	if n < slabBytes {
 		return make([]byte, n)
 	}
-	if len(s.slab) < n {
-		slab, err := mapMemory(max(n, slabBytes))
-		if err != nil {
-			return make([]byte, n)
-		}
-		s.slab, s.mapped = slab, append(s.mapped, slab)
+	slab, err := mapMemory(n)
+	if err != nil {
+		return make([]byte, n)
 	}
-	carved := s.slab[:n:n]
-	s.slab = s.slab[n:]
-	return carved
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.mapped = append(s.mapped, slab)
+	return slab
 }
 
 // lend appends n empty blocks.
 func (s *Store) lend(blocks [][]byte, n int) [][]byte {
-	s.lent.Add(int64(n) * BlockBytes)
+	lent := s.lent.Add(int64(n) * BlockBytes)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	kept := max(len(s.free)-n, 0)
-	blocks = append(blocks, s.free[kept:]...)
-	for range n - (len(s.free) - kept) {
-		blocks = append(blocks, s.carve(BlockBytes)[:0])
+	for len(s.free) < n {
+		s.mutex.Unlock()
+		slab := s.obtain(int(min(lent/BlockBytes*BlockBytes, slabBytes)))
+		s.mutex.Lock()
+		for block := range slices.Chunk(slab, BlockBytes) {
+			s.free = append(s.free, block[:0])
+		}
 	}
-	s.free = s.free[:kept]
+	kept := len(s.free) - n
+	blocks, s.free = append(blocks, s.free[kept:]...), s.free[:kept]
 	return blocks
 }
 
@@ -112,6 +109,6 @@ func (s *Store) Close() error {
 	for _, slab := range s.mapped {
 		err = errors.Join(err, unmapMemory(slab))
 	}
-	s.free, s.slab, s.mapped = nil, nil, nil
+	s.free, s.mapped = nil, nil
 	return err
 }

@@ -10,11 +10,7 @@ import (
 )
 
 func mapMemory(n int) ([]byte, error) {
-	memory, err := unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
-	if err == nil {
-		preferHugePages(memory)
-	}
-	return memory, err
+	return unix.Mmap(-1, 0, n, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|mapAtOnce)
 }
 
 func unmapMemory(memory []byte) error { return unix.Munmap(memory) }

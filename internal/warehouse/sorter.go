@@ -10,9 +10,6 @@ import (
 )
 
 const (
-	// openBytes bounds one worker's open row groups, which take most where rows are shuffled over many days.
-	openBytes = 32 << 20
-
 	noDay = math.MaxInt64
 	// A folder's name has four digits for the year. Rows of other years keep their time, in NoDay.
 	firstNamedDay, lastNamedDay = -719162, 2932896

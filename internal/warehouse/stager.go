@@ -15,11 +15,17 @@ import (
 const (
 	// partBytes of log make one row group a day: enough for dictionaries to pay.
 	partBytes = 24 << 20
-	// heldBytes is how much finished Parquet waits for more of its day, and so about the largest
-	// file. Half as much again may be on its way to the store.
-	heldBytes = 48 << 20
 	// chunkBytes is about what one column of a row group takes in memory besides its pages.
 	chunkBytes = 700
+)
+
+// These bound a Stager's memory. Tests lower them.
+var (
+	// heldBytes is how much finished Parquet waits for more of its day, and so about the largest
+	// file. As much again may be on its way to the store.
+	heldBytes = 48 << 20
+	// openBytes bounds one worker's open row groups, which take most where rows are shuffled over many days.
+	openBytes = 32 << 20
 )
 
 // Stager is a batch.Consumer that stages rows as files by day. It holds finished row groups and

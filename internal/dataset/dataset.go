@@ -16,6 +16,7 @@ import (
 	"logkiln/internal/batch"
 	"logkiln/internal/parquet"
 	"logkiln/internal/storage"
+	"logkiln/internal/warehouse"
 )
 
 // footersAtOnce hides the delay of a remote store, where each footer is a request.
@@ -37,6 +38,8 @@ type File struct {
 	Limits map[string]Range `json:"limits,omitempty"`
 	// Partition holds the fields that the file's folders give for all its rows, NULL aside.
 	Partition map[string]string `json:"partition,omitempty"`
+	// InTable is set for a table's file, which commits move to and from its Location.
+	InTable *warehouse.Address `json:"in_table,omitempty"`
 
 	footer atomic.Pointer[parquet.File]
 }
@@ -117,7 +120,7 @@ func (f *File) open(ctx context.Context) (storage.File, *parquet.File, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, nil, err
 	}
-	handle, err := storage.Open(ctx, f.Location)
+	handle, err := f.openStored(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -133,6 +136,13 @@ func (f *File) open(ctx context.Context) (storage.File, *parquet.File, error) {
 	}
 	f.footer.Store(footer)
 	return handle, footer.WithSource(handle), nil
+}
+
+func (f *File) openStored(ctx context.Context) (storage.File, error) {
+	if f.InTable != nil {
+		return f.InTable.Open(ctx)
+	}
+	return storage.Open(ctx, f.Location)
 }
 
 // named puts the file's location before an error, unless the store has done so.

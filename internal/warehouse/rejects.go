@@ -121,7 +121,7 @@ func (w *RejectWriter) copy(table *Table, file File) error {
 	if err := w.turnTo(file.Origins[0]); err != nil {
 		return err
 	}
-	stored, err := table.OpenFile(w.ctx, file)
+	stored, err := table.Address(file).Open(w.ctx)
 	if err != nil {
 		return err
 	}

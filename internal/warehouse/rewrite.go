@@ -153,7 +153,7 @@ func (c *copier) copyAll(ctx context.Context, table *Table, files []File) ([]str
 }
 
 func (c *copier) copy(ctx context.Context, table *Table, file File) error {
-	stored, err := table.OpenFile(ctx, file)
+	stored, err := table.Address(file).Open(ctx)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -88,48 +86,6 @@ func OpenOrNew(ctx context.Context, dir string) (*Table, error) {
 
 // Location returns where a file is once its commit has been published.
 func (t *Table) Location(file File) string { return storage.Join(t.Dir, file.Path) }
-
-// OpenFile opens one of this version's files wherever it is: still in staging, in place, or
-// retired by a later version. A file only moves in that order, so no look can miss it.
-func (t *Table) OpenFile(ctx context.Context, file File) (storage.File, error) {
-	places := []string{t.Location(file)}
-	if file.Version == t.Version {
-		places = append(places, t.staging().location(file.Path), t.Location(file))
-	}
-	opened, err := openFirst(ctx, places)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return opened, err
-	}
-	folders, err := listIfThere(ctx, storage.Join(t.Dir, retiredFolder))
-	if err != nil {
-		return nil, err
-	}
-	places = nil
-	for _, folder := range slices.Backward(folders) {
-		places = append(places, storage.Join(folder.Location, hiddenFromGlobs(file.Path)))
-	}
-	if opened, err = openFirst(ctx, places); !errors.Is(err, fs.ErrNotExist) {
-		return opened, err
-	}
-	if t.isStale(ctx) {
-		return nil, fmt.Errorf("the table %s changed while it was read; run the command again", t.Dir)
-	}
-	return nil, fmt.Errorf("%s is missing from its table; restore it, load its logs again with --reload, or drop its day with compact --drop-before", t.Location(file))
-}
-
-func openFirst(ctx context.Context, places []string) (storage.File, error) {
-	for _, place := range places {
-		if file, err := storage.Open(ctx, place); !errors.Is(err, fs.ErrNotExist) {
-			return file, err
-		}
-	}
-	return nil, fs.ErrNotExist
-}
-
-// hiddenFromGlobs names a file outside its day's folder, where **/*.parquet must not find it.
-func hiddenFromGlobs(filePath string) string {
-	return strings.TrimSuffix(path.Base(filePath), path.Ext(filePath))
-}
 
 // isStale reports whether there is a later version.
 func (t *Table) isStale(ctx context.Context) bool {

@@ -62,10 +62,15 @@ func rows(origin Origin, words string) *batch.Batch {
 
 func stage(ctx context.Context, c *Change, batches ...*batch.Batch) error {
 	c.Zone, c.TimeField = "UTC", "time"
-	if err := errors.Join(c.AddFields(testFields), c.Begin(ctx)); err != nil {
+	check(c.AddFields(testFields))
+	return stageAll(ctx, c, batches...)
+}
+
+func stageAll(ctx context.Context, c *Change, batches ...*batch.Batch) error {
+	if err := c.Begin(ctx); err != nil {
 		return err
 	}
-	schema := must(c.Schema()).With(testFields)
+	schema := must(c.Schema())
 	stager := c.Staging.NewStager(ctx, schema, c.DayRule(), func(b *batch.Batch) Origin { return Origin(b.Origin.Range) })
 	defer stager.Close()
 	if err := batch.Of(schema, batches...).Run(ctx, stager); err != nil {
@@ -90,7 +95,7 @@ func wordsOf(ctx context.Context, file storage.File) []string {
 func content(ctx context.Context, table *Table) string {
 	var words []string
 	for _, file := range table.Files {
-		words = append(words, wordsOf(ctx, must(table.OpenFile(ctx, file)))...)
+		words = append(words, wordsOf(ctx, must(table.Address(file).Open(ctx)))...)
 	}
 	return strings.Join(words, " ")
 }
@@ -300,7 +305,7 @@ func TestRefusals(t *testing.T) {
 	wantError(table.AddFields([]batch.Field{{Name: "text", Type: batch.Int}}), "text is text in the table but int in this load")
 	wantError(table.AddFields([]batch.Field{{Name: "Text"}}), "differ only in case")
 	check(os.Remove(table.Location(table.Files[0])))
-	_, err = table.OpenFile(ctx, table.Files[0])
+	_, err = table.Address(table.Files[0]).Open(ctx)
 	if wantError(err, "is missing from its table"); errors.Is(err, fs.ErrNotExist) {
 		t.Error("a missing file could pass for a missing table")
 	}

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"logkiln/internal/format"
+	"logkiln/internal/geo/place"
 	"logkiln/internal/storage"
 )
 
@@ -61,14 +62,19 @@ func (a About) title() string {
 // server that it came from.
 func WritePage(to io.Writer, about About, view *View) error {
 	lang := cmp.Or(about.Lang, "en")
+	var provinces []map[string]string
+	for _, unit := range place.Units() {
+		provinces = append(provinces, map[string]string{"code": unit.Code, "name": unit.Name, "short": unit.Short, "english": unit.English})
+	}
 	// Marshal escapes < and >, so no log text can end the script element.
 	settings, err := json.Marshal(struct {
-		Lang   string `json:"lang"`
-		Title  string `json:"title"`
-		Where  string `json:"where,omitempty"`
-		Counts string `json:"counts,omitempty"`
-		View   *View  `json:"view,omitempty"`
-	}{lang, about.title(), about.Where, about.Report.Counts, view})
+		Lang      string              `json:"lang"`
+		Title     string              `json:"title"`
+		Where     string              `json:"where,omitempty"`
+		Counts    string              `json:"counts,omitempty"`
+		Provinces []map[string]string `json:"provinces"`
+		View      *View               `json:"view,omitempty"`
+	}{lang, about.title(), about.Where, about.Report.Counts, provinces, view})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,6 @@
 import { usePicks } from "./controls";
 import { amount, type Column, indexOf, largest, type Panel, type Row, settings, sum } from "./data";
-import { provinces, shortName } from "./provinces";
+import { provinces, tileOf } from "./provinces";
 import { brief, figure } from "./show";
 import { words } from "./words";
 
@@ -27,12 +27,12 @@ export function TileGrid({ panel }: { panel: Panel }) {
       <Tile
         key={province.name}
         class={`tile shade${shade}`}
-        style={{ gridRow: province.row + 1, gridColumn: province.column + 1 }}
+        style={tileOf(province)}
         title={`${province.name} ${figure(value, column)}`}
         aria-pressed={pick?.picked}
         onClick={pick?.toggle}
       >
-        <span>{settings.lang === "zh" ? shortName(province) : province.english}</span>
+        <span>{settings.lang === "zh" ? province.short : province.english}</span>
         <b>{row ? brief(value, column) : "–"}</b>
       </Tile>
     );

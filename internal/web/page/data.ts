@@ -55,6 +55,13 @@ export interface View {
   previous?: { since: string; until: string; panels: Panel[] };
 }
 
+export interface Province {
+  code: string;
+  name: string;
+  short: string;
+  english: string;
+}
+
 export interface Settings {
   lang: "en" | "zh";
   title: string;
@@ -62,6 +69,7 @@ export interface Settings {
   where?: string;
   /** What a row of the log is: requests, views or events. */
   counts?: string;
+  provinces: Province[];
   /** A report holds its view; the dashboard asks the server for one. */
   view?: View;
 }

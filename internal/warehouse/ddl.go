@@ -74,10 +74,12 @@ func (t *Table) DDL(name string) (DDL, error) {
 		}
 		selected = append(selected, column)
 	}
+	// Through Hive's reader, Spark fails on NoDay in a DATE column, and gives it as text in a STRING.
 	day := hiveIdentifier(DayField)
-	ddl.CreateExternal = fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\nPARTITIONED BY (%s DATE)\nSTORED AS PARQUET\nLOCATION %s",
+	selected = append(selected, fmt.Sprintf("CAST(CASE WHEN %[1]s <> '%[2]s' THEN %[1]s END AS DATE) AS %[1]s", day, NoDay))
+	ddl.CreateExternal = fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\nPARTITIONED BY (%s STRING)\nSTORED AS PARQUET\nLOCATION %s",
 		ddl.External, strings.Join(declared, ",\n  "), day, hiveString(location))
-	ddl.CreateView = fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT\n  %s\nFROM %s", ddl.View, strings.Join(append(selected, day), ",\n  "), ddl.External)
+	ddl.CreateView = fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT\n  %s\nFROM %s", ddl.View, strings.Join(selected, ",\n  "), ddl.External)
 	return ddl, nil
 }
 

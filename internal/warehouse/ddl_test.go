@@ -62,6 +62,10 @@ func TestDDLGivesRightValuesThroughSparksAndHivesReaders(t *testing.T) {
 	}
 
 	run("SET TIME ZONE 'Asia/Shanghai'")
+	run("SELECT * FROM " + ddl.View + " WHERE `date` >= '2024-01-01' AND `time` > '2024-07-01 08:00:00'")
+	if !cursor.HasMore(ctx) {
+		t.Error("a condition on the day and the time finds no row")
+	}
 	want := []string{
 		`{"time":"2016-11-10 00:01:02.999999","user":"广东省\t'","date":"2016-11-10"}`,
 		`{"time":"2024-07-01 08:00:00.000001","user":"","Count":-1099511627776,"bot":true,"took":1.5,"born":"2016-07-18","date":"2024-07-01"}`,

@@ -16,6 +16,9 @@ var hiveTypes = [...]string{
 	batch.Time: "BIGINT", batch.Date: "DATE", batch.Duration: "DOUBLE",
 }
 
+// ExternalSuffix follows the view's name in that of the external table beneath it.
+const ExternalSuffix = "_logkiln"
+
 // HiveColumn is a stored field as the external table declares it.
 type HiveColumn struct{ Name, Type string }
 
@@ -58,14 +61,14 @@ func (t *Table) DDL(name string) (DDL, error) {
 	if err != nil {
 		return DDL{}, err
 	}
-	ddl := DDL{External: hiveTableName(name + "_logkiln"), View: hiveTableName(name)}
+	ddl := DDL{External: hiveTableName(name + ExternalSuffix), View: hiveTableName(name)}
 	var declared, selected []string
 	for _, field := range t.Fields {
 		if strings.ContainsAny(field.Name, ".:,;$\n\r") {
 			ddl.Omitted = append(ddl.Omitted, field.Name)
 			continue
 		}
-		column := hiveIdentifier(field.Name)
+		column := HiveIdentifier(field.Name)
 		ddl.Columns = append(ddl.Columns, HiveColumn{Name: column, Type: hiveTypes[field.Type]})
 		declared = append(declared, column+" "+hiveTypes[field.Type])
 		if field.Type == batch.Time {
@@ -75,10 +78,10 @@ func (t *Table) DDL(name string) (DDL, error) {
 		selected = append(selected, column)
 	}
 	// Through Hive's reader, Spark fails on NoDay in a DATE column, and gives it as text in a STRING.
-	day := hiveIdentifier(DayField)
+	day := HiveIdentifier(DayField)
 	selected = append(selected, fmt.Sprintf("CAST(CASE WHEN %[1]s <> '%[2]s' THEN %[1]s END AS DATE) AS %[1]s", day, NoDay))
 	ddl.CreateExternal = fmt.Sprintf("CREATE EXTERNAL TABLE IF NOT EXISTS %s (\n  %s\n)\nPARTITIONED BY (%s STRING)\nSTORED AS PARQUET\nLOCATION %s",
-		ddl.External, strings.Join(declared, ",\n  "), day, hiveString(location))
+		ddl.External, strings.Join(declared, ",\n  "), day, HiveString(location))
 	ddl.CreateView = fmt.Sprintf("CREATE OR REPLACE VIEW %s AS SELECT\n  %s\nFROM %s", ddl.View, strings.Join(selected, ",\n  "), ddl.External)
 	return ddl, nil
 }
@@ -89,16 +92,18 @@ func (d DDL) Statements() []string {
 	return []string{"DROP TABLE IF EXISTS " + d.External, d.CreateExternal, "MSCK REPAIR TABLE " + d.External, d.CreateView}
 }
 
-func hiveIdentifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+// HiveIdentifier quotes a name for Hive and Spark.
+func HiveIdentifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 func hiveTableName(name string) string {
 	if database, table, found := strings.Cut(name, "."); found {
-		return hiveIdentifier(database) + "." + hiveIdentifier(table)
+		return HiveIdentifier(database) + "." + HiveIdentifier(table)
 	}
-	return hiveIdentifier(name)
+	return HiveIdentifier(name)
 }
 
-// hiveString also escapes what the command lines would take for a statement's end or a variable.
-func hiveString(text string) string {
+// HiveString quotes text for Hive and Spark. It also escapes what their command lines would take
+// for a statement's end or a variable.
+func HiveString(text string) string {
 	return "'" + strings.NewReplacer(`\`, `\\`, `'`, `\'`, ";", `\073`, "$", `\044`, "\n", `\n`).Replace(text) + "'"
 }

@@ -49,6 +49,12 @@ func (t *Table) repair(ctx context.Context) error {
 	return t.prune(ctx)
 }
 
+// IsPublished reports whether the folder shows this version to outside readers.
+func (t *Table) IsPublished(ctx context.Context) (bool, error) {
+	staged, err := listIfThere(ctx, t.staging().Dir)
+	return len(staged) == 0, err
+}
+
 // publish takes old files away before it brings new ones, so that outside readers never count a row twice.
 func (t *Table) publish(ctx context.Context) error {
 	retired := storage.Join(t.Dir, retiredFolder, t.Committed.Format(retiredStamp))

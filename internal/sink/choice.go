@@ -91,7 +91,7 @@ func parseDelimiter(given string) (byte, error) {
 	if strings.EqualFold(text, "tab") {
 		return '\t', nil
 	}
-	if len(text) != 1 || text[0] >= 0x80 || isAlphanumeric(text[0]) || strings.Contains("\"'\\\r\n\x00", text) {
+	if len(text) != 1 || text[0] >= 0x80 || isAlphanumeric(text[0]) || strings.ContainsAny(text, "\"'\\\r\n\x00") {
 		return 0, usage.Errorf(`--delimiter %s cannot be used; give one ASCII character that is no letter, digit, quote or backslash, such as ';', '\t' or '\x01'`, given)
 	}
 	return text[0], nil

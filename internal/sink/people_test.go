@@ -20,8 +20,8 @@ func shown(t *testing.T, screen display.Screen, tables ...filledTable) string {
 	return "\n" + out.String()
 }
 
-func ranked(table filledTable, by string, total float64, groups int64, per ...string) filledTable {
-	table.RankedBy, table.Total, table.Groups, table.Per = by, total, groups, per
+func ranked(table filledTable, total float64, groups int64, per ...string) filledTable {
+	table.RankedBy, table.Total, table.Groups, table.Per = countColumn, total, groups, per
 	return table
 }
 
@@ -32,9 +32,9 @@ func smallReport() []filledTable {
 	}
 	return []filledTable{
 		rowsOf("totals", "count:int visitors:int traffic:bytes", 1217, 683, 3145836),
-		ranked(rowsOf("timeline", "time:time count:int", append(minutes, morning+400*clock.Day, 1, nil, 2)...), "count", 102, 0),
-		ranked(rowsOf("city", "city:text id:int count:int", "深圳市", 12552, 1000, "深圳市", 7, 250, nil, 7, 1), "count", 2000, 9, "city"),
-		ranked(rowsOf("url", "url:text count:int", "/"+strings.Repeat("长", 60), 2, "NULL", 1, "", 1, "\x1b[2J", 1), "count", 5, 4),
+		ranked(rowsOf("timeline", "time:time count:int", append(minutes, morning+400*clock.Day, 1, nil, 2)...), 102, 0),
+		ranked(rowsOf("city", "city:text id:int count:int", "深圳市", 12552, 1000, "深圳市", 7, 250, nil, 7, 1), 2000, 9, "city"),
+		ranked(rowsOf("url", "url:text count:int", "/"+strings.Repeat("长", 60), 2, "NULL", 1, "", 1, "\x1b[2J", 1), 5, 4),
 		rowsOf("empty", "a:text count:int"),
 	}
 }
@@ -108,7 +108,7 @@ func TestOverviewShowsTheLargestGroups(t *testing.T) {
 	for i := range 20 {
 		values = append(values, fmt.Sprint("city", i), 7, i)
 	}
-	city := ranked(rowsOf("city", "city:text id:int count:int", values...), "count", 0, 20, "city")
+	city := ranked(rowsOf("city", "city:text id:int count:int", values...), 0, 20, "city")
 	totals := smallReport()[0]
 	if out := shown(t, display.Screen{Width: 80}, totals, city); !strings.Contains(out, "city19") || strings.Contains(out, "city14") ||
 		!strings.Contains(out, "and 15 more values of city; --panel city shows all") {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"strconv"
+	"sync"
 	"unsafe"
 
 	"logkiln/internal/batch"
@@ -87,29 +88,33 @@ func appendFloat(dst []byte, x float64, json bool) []byte {
 }
 
 func spellInts(cells []string, values []int64, slots []byte) {
+	table := digitTable()
 	for i, value := range values[:len(cells)] {
-		slot := (*[numberSlot]byte)(slots[i*numberSlot:])
 		if uint64(value) >= 1e8 {
-			cells[i] = batch.View(strconv.AppendInt(slot[:0], value, 10))
+			cells[i] = batch.View(strconv.AppendInt(slots[i*numberSlot:][:0:numberSlot], value, 10))
 			continue
 		}
-		digits := eightDigits(uint64(value))
-		leadingZeros := uint(bits.TrailingZeros64(digits|1<<56)) & 56
-		binary.LittleEndian.PutUint64(slot[:], (digits|zeroDigits)>>leadingZeros)
-		cells[i] = unsafe.String(&slot[0], 8-leadingZeros/8)
+		digits := table.eight(uint32(value))
+		leadingZeros := uint(bits.TrailingZeros64(digits|1<<56)) / 8
+		slot := (*[8]byte)(slots[i*numberSlot:])
+		binary.LittleEndian.PutUint64(slot[:], digits|zeroDigits)
+		cells[i] = batch.View(slot[leadingZeros&7:])
 	}
 }
 
-// eightDigits returns the decimal digits of a number below 10^8, one a byte, the first lowest.
-// It divides all lanes of a word at once, by multiplying.
-func eightDigits(n uint64) uint64 {
-	high := n * 109951163 >> 40
-	fours := high | (n-high*10000)<<32
-	high = fours * 10486 >> 20 & 0x7f0000007f
-	twos := high | (fours-high*100)<<16
-	high = twos * 103 >> 10 & 0x000f000f000f000f
-	return high | (twos-high*10)<<8
-}
+// fourDigits holds the decimal digits of each number below 10^4, one a byte, the first lowest.
+type fourDigits [1e4]uint32
+
+var digitTable = sync.OnceValue(func() *fourDigits {
+	table := new(fourDigits)
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+})
+
+// eight returns the digits of a number below 10^8.
+func (t *fourDigits) eight(n uint32) uint64 { return uint64(t[n/1e4]) | uint64(t[n%1e4])<<32 }
 
 // dayTemplate is the text around the time of day, for all instants of one day with one offset.
 type dayTemplate struct {
@@ -120,7 +125,7 @@ type dayTemplate struct {
 }
 
 func (s *speller) spellTimes(cells []string, instants []int64, nulls []bool) {
-	day := &s.day
+	day, table := &s.day, digitTable()
 	for i, instant := range instants[:len(cells)] {
 		if nulls[i] {
 			continue
@@ -141,7 +146,7 @@ func (s *speller) spellTimes(cells []string, instants []int64, nulls []bool) {
 		end += 8
 		if micros -= seconds * 1e6; micros != 0 {
 			// Six digits leave the first byte 0, for the point.
-			digits := eightDigits(micros) >> 8
+			digits := table.eight(uint32(micros)) >> 8
 			binary.LittleEndian.PutUint64(slot[end:], digits|zeroDigits&^0xff|'.')
 			end += uint(bits.Len64(digits)+7) / 8
 		}

@@ -60,19 +60,18 @@ func (s *Set) appendKeys(sortKey []byte, of *shape, record []uint64, first, end 
 		case k.typ != batch.Text:
 			sortKey = spill.AppendNumber(sortKey, record[k.at])
 		default:
-			var short [16]byte
-			sortKey = spill.AppendText(sortKey, s.textOf(of, record, i, &short))
+			sortKey = spill.AppendText(sortKey, s.textOf(of, record, i))
 		}
 	}
 	return sortKey
 }
 
-// textOf returns a record's key i, which is text and not NULL. It may lie in short.
-func (s *Set) textOf(of *shape, record []uint64, i int, short *[16]byte) string {
+// textOf returns a record's key i, which is text and not NULL. It may lie in the record.
+func (s *Set) textOf(of *shape, record []uint64, i int) string {
 	c := of.keys[i].cell(record)
 	switch c.high &^ lengthBits {
 	case tagKnown:
-		return s.dictionaries[of.keys[i].column].text(uint32(c.low))
+		return s.dictionaries[of.keys[i].column].text(uint32(c.low), int(c.high&lengthBits))
 	case tagTail:
 		tail := record[of.fixed+1:]
 		for _, earlier := range of.keys[:i] {
@@ -82,7 +81,6 @@ func (s *Set) textOf(of *shape, record []uint64, i int, short *[16]byte) string 
 		}
 		return batch.View(viewAs[byte](tail)[:c.tailBytes()])
 	}
-	binary.LittleEndian.PutUint64(short[:], c.low)
-	binary.LittleEndian.PutUint64(short[8:], c.high)
-	return batch.View(short[:c.high>>tagShift-1])
+	// Every processor that logkiln is built for has the low byte of a word first.
+	return batch.View(viewAs[byte](record[of.keys[i].at:])[:c.high>>tagShift-1])
 }

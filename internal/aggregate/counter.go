@@ -21,6 +21,7 @@ type counter struct {
 	table      table
 	store      *spill.Store
 	fanOut     int
+	route      int           // see shape.route
 	partitions *spill.Chains // nil until the table first overflows
 	taken      int           // by the table since it was empty
 	bypass     int           // records that are yet to go straight to the partitions
@@ -28,7 +29,7 @@ type counter struct {
 }
 
 func (s *Set) newCounter(of *shape, work *step) *counter {
-	c := &counter{table: table{work: work}, store: s.store, fanOut: s.budget.partitions, compactAt: firstCompaction}
+	c := &counter{table: table{work: work}, store: s.store, fanOut: s.budget.partitions, route: of.route, compactAt: firstCompaction}
 	c.table.start(of, s.seed, s.budget.scanTable)
 	return c
 }
@@ -63,7 +64,7 @@ func (c *counter) flush() {
 func (c *counter) scatter(records []uint64) (count int) {
 	work, shift := c.table.work, uint(65-bits.Len(uint(c.fanOut)))
 	for len(records) > 0 {
-		n := work.hash(c.table.shape, records, c.table.seed, maxStepWords)
+		n := work.hash(c.table.shape, c.table.shape.firstKeys(c.route), records, c.table.seed, maxStepWords)
 		for i, hash := range work.hashes[:n] {
 			size := uintptr(work.starts[i+1] - work.starts[i])
 			room := c.partitions.Extend(int(hash>>(shift&63)), int(8*size))

@@ -71,10 +71,7 @@ func (r *ranker) cutoffOf(record []uint64) *cutoff {
 
 func (r *ranker) cutoffOfPer(record []uint64) *cutoff {
 	c, s, per := &r.cutoffs, r.plan.groups(), len(r.plan.Per)
-	width := s.keyEnd
-	if per < len(s.keys) {
-		width = s.keys[per].at
-	}
+	width := s.firstKeys(per).end
 	if c.recent == nil {
 		c.recent, c.recentKeys = make([]*cutoff, 1<<recentBits), make([]uint64, width<<recentBits)
 	}
@@ -117,6 +114,5 @@ func (r *ranker) fallsShort(record []uint64, cut *cutoff) bool {
 	case record[k.at+1] < tagKnown:
 		return bits.ReverseBytes64(record[k.at]) > cut.first
 	}
-	var unused [16]byte
-	return binary.BigEndian.Uint64(batch.Bytes(r.set.textOf(s, record, len(p.Per), &unused))) > cut.first
+	return binary.BigEndian.Uint64(batch.Bytes(r.set.textOf(s, record, len(p.Per)))) > cut.first
 }

@@ -70,9 +70,17 @@ func newDictionary(store *spill.Store, room *allowance, shared bool) *dictionary
 	return d
 }
 
-func (d *dictionary) text(reference uint32) string {
-	entry := d.chunks[reference>>offsetBits%maxChunks][reference&(1<<offsetBits-1):]
-	return batch.View(entry[lengthPrefix : lengthPrefix+int(binary.LittleEndian.Uint16(entry))])
+func (d *dictionary) entry(reference uint32) []byte {
+	return d.chunks[reference>>offsetBits%maxChunks][reference&(1<<offsetBits-1):]
+}
+
+// text is given the length, so that it does not wait for memory that may never be read.
+func (d *dictionary) text(reference uint32, length int) string {
+	return batch.View(d.entry(reference)[lengthPrefix:][:length])
+}
+
+func (d *dictionary) holds(reference uint32, text string) bool {
+	return int(binary.LittleEndian.Uint16(d.entry(reference))) == len(text) && d.text(reference, len(text)) == text
 }
 
 // find returns a text's reference, or 0 and the slot that it would take.
@@ -80,7 +88,7 @@ func (d *dictionary) find(slots []atomic.Uint64, text string, hash uint64) (refe
 	for at := hash; ; at++ {
 		free = &slots[at&uint64(len(slots)-1)]
 		slot := free.Load()
-		if slot == 0 || uint32(slot>>32) == uint32(hash) && d.text(uint32(slot)) == text {
+		if slot == 0 || uint32(slot>>32) == uint32(hash) && d.holds(uint32(slot), text) {
 			return uint32(slot), free
 		}
 	}

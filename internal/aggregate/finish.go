@@ -139,14 +139,7 @@ func (f *finisher) merge(ctx context.Context, of *shape, counters []*counter, vi
 		return f.endMerge(ctx, 0, visit)
 	}
 
-	partitions := make([][]spill.Chain, f.budget.partitions)
-	for _, c := range counters {
-		c.flush()
-		for i := range partitions {
-			partitions[i] = append(partitions[i], c.partitions.Take(i))
-		}
-		c.table = table{}
-	}
+	partitions := f.partition(counters)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for thread := range f.mergers {
@@ -161,6 +154,19 @@ func (f *finisher) merge(ctx context.Context, of *shape, counters []*counter, vi
 		})
 	}
 	return group.Wait()
+}
+
+// partition empties the counters, and returns the chains of each partition.
+func (f *finisher) partition(counters []*counter) [][]spill.Chain {
+	partitions := make([][]spill.Chain, f.budget.partitions)
+	for _, c := range counters {
+		c.flush()
+		for i := range partitions {
+			partitions[i] = append(partitions[i], c.partitions.Take(i))
+		}
+		c.table = table{}
+	}
+	return partitions
 }
 
 func (f *finisher) mergePartition(ctx context.Context, thread int, chains []spill.Chain, seed uint64, visit visitor) error {

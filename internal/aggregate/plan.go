@@ -32,6 +32,9 @@ func newPlan(query Query, input batch.Schema) (*plan, error) {
 	}
 	groups := newShape(input, keys)
 	p := &plan{Query: query, schema: schema, shapes: []*shape{groups}, rank: slices.Index(schema.Names(), query.RankedBy())}
+	if query.Sequences {
+		groups.route = 1
+	}
 	for _, measure := range query.Measures {
 		column := slices.Index(names, measure.Field)
 		state := groups.addState(stateKindOf(measure.Kind, input.Fields[column].Type), column)

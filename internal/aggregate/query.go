@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"logkiln/internal/batch"
@@ -87,6 +88,11 @@ type Query struct {
 	Limit int `json:"limit,omitempty"`
 	// ByKey orders rows by their keys alone.
 	ByKey bool `json:"by_key,omitempty"`
+	// Sequences asks for less order than ByKey, at a fraction of its cost. Rows that share the first
+	// value of By come together, within one part of the stream, and ascend by the second. Nothing
+	// else about their order is fixed, and a group may come as several rows whose counts add up.
+	// It needs two or more of By, allows only Where beside them, and gives no Groups or Total.
+	Sequences bool `json:"sequences,omitempty"`
 }
 
 // Fields returns the fields that the query reads, each once.
@@ -130,6 +136,9 @@ func (q Query) Schema(input batch.Schema) (batch.Schema, error) {
 	}
 	if q.Limit < 0 {
 		return result, usage.Errorf("cannot show %d rows; give a positive number, or 0 for all", q.Limit)
+	}
+	if q.Sequences && (len(q.By) < 2 || len(q.Per)+len(q.Measures)+q.Limit > 0) {
+		return result, errors.New("sequences need two or more keys, and can have no measure or limit")
 	}
 	if q.Where != nil {
 		_, err = q.Where.Bind(input)

@@ -36,6 +36,8 @@ type shape struct {
 	keyEnd int // the words of the header and the key
 	fixed  int // the words before the tail
 
+	// route, unless 0, is how many of the keys choose a record's partition during the scan.
+	route int
 	// skipsScan marks groups that learn everything from their pairs.
 	skipsScan bool
 	// In pairs, adds is the groups' state that counts them, and givesCount says that their counts
@@ -73,12 +75,37 @@ func (s *shape) addState(kind stateKind, column int) state {
 	return added
 }
 
+// span is the part of a record that a hash covers.
+type span struct {
+	flags uint64
+	end   int
+}
+
+// firstKeys returns the span of the first n keys, or of all if n is 0.
+func (s *shape) firstKeys(n int) span {
+	if n == 0 || n == len(s.keys) {
+		return span{flagBits, s.keyEnd}
+	}
+	first := span{end: s.keys[n].at}
+	for _, k := range s.keys[:n] {
+		first.flags |= k.nullFlag
+	}
+	return first
+}
+
 // size returns the words of the first of some records.
 func (s *shape) size(records []uint64) int {
 	if records[0]&hasTail == 0 {
 		return s.fixed
 	}
 	return s.fixed + 1 + int(records[s.fixed])
+}
+
+func (s *shape) largest(records []uint64) (words int) {
+	for ; len(records) > 0; records = records[s.size(records):] {
+		words = max(words, s.size(records))
+	}
+	return words
 }
 
 // merge adds the count and the states of one record to another.

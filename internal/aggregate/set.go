@@ -12,6 +12,7 @@ package aggregate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math/rand/v2"
 	"runtime"
 	"sync"
@@ -76,6 +77,21 @@ func New(input batch.Schema, queries []Query, options Options) (*Set, error) {
 	return s, nil
 }
 
+// Run computes queries from a stream. The results are valid until release is called.
+func Run(ctx context.Context, rows batch.Stream, queries []Query, options Options) (results []Result, release func() error, err error) {
+	s, err := New(rows.Schema(), queries, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err = rows.Run(ctx, s); err == nil {
+		results, err = s.Results(ctx)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, s.Close())
+	}
+	return results, s.Close, nil
+}
+
 func (s *Set) makeDictionaries(shapes []*shape) {
 	uses := map[int]int{}
 	for _, shape := range shapes {
@@ -102,6 +118,10 @@ func (s *Set) Results(ctx context.Context) ([]Result, error) {
 	f := s.newFinisher()
 	results := make([]Result, len(s.plans))
 	for i, p := range s.plans {
+		if p.Sequences {
+			results[i].Rows = &sequences{set: s, plan: p, partitions: f.partition(f.takeCounters(i, 0))}
+			continue
+		}
 		ranked, err := f.rank(ctx, i)
 		if err != nil {
 			return nil, err

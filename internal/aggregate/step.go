@@ -22,14 +22,14 @@ type step struct {
 
 // hash starts a step with the first of the records, and returns how many it has. It needs no tails,
 // since the cell of a long text holds its hash.
-func (w *step) hash(s *shape, records []uint64, seed uint64, maxWords int) (n int) {
+func (w *step) hash(s *shape, over span, records []uint64, seed uint64, maxWords int) (n int) {
 	base, end := addressOf(records), uintptr(min(len(records), maxWords))
-	fixed, keyEnd := uintptr(s.fixed), uintptr(s.keyEnd)
+	fixed, keyEnd := uintptr(s.fixed), uintptr(over.end)
 	var at uintptr
 	for ; at < end && n < stepRecords; n++ {
 		record := base.plus(at)
 		header := *record.word(0)
-		h := seed ^ header<<(64-countShift)
+		h := seed ^ header&over.flags<<(64-countShift)
 		for i := uintptr(1); i < keyEnd; i++ {
 			high, low := bits.Mul64(h^*record.word(i), 0x9e3779b97f4a7c15)
 			h = high ^ low

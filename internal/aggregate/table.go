@@ -11,6 +11,8 @@ const (
 	// A slot has some bits of a key's hash above the offset of its record, or is 0.
 	slotOffsetBits = 23
 	slotOffset     = 1<<slotOffsetBits - 1
+	// maxRecordWords leaves an offset for the records that follow the largest.
+	maxRecordWords = 60 << 20 / 8
 	minSlots       = 64
 	// With this many slots a record or more, most keys are at their first.
 	slotsForRecord = 3
@@ -51,7 +53,7 @@ func (t *table) groups() []uint64 { return t.records[t.shape.fixed:] }
 // table always takes some, and one that has a single key takes all of that key.
 func (t *table) add(records []uint64) (taken int, rest []uint64) {
 	for len(records) > 0 && (len(t.records) <= t.limit || t.count == 1) {
-		n := t.work.hash(t.shape, records, t.seed, min(t.limit, maxStepWords))
+		n := t.work.hash(t.shape, t.shape.firstKeys(0), records, t.seed, min(t.limit, maxStepWords))
 		if missed := t.match(records, n); len(missed) > 0 {
 			t.makeRoom(len(missed), int(t.work.starts[n]))
 			t.place(records, missed)
@@ -156,7 +158,7 @@ func (t *table) makeRoom(records, words int) {
 	var w step
 	slots, shift := t.slots, t.slotShift()
 	for offset := t.shape.fixed; offset < len(t.records); {
-		n := w.hash(t.shape, t.records[offset:], t.seed, maxStepWords)
+		n := w.hash(t.shape, t.shape.firstKeys(0), t.records[offset:], t.seed, maxStepWords)
 		for i, hash := range w.hashes[:n] {
 			at := hash >> shift
 			for slots[at] != 0 {

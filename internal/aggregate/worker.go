@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"fmt"
 	"slices"
 
 	"logkiln/internal/batch"
@@ -109,6 +110,9 @@ func (w *worker) count(c *counter, columns []*batch.Column, rows []int32) error 
 
 // add gives records to a counter, and then keeps the worker within its memory.
 func (w *worker) add(c *counter, records []uint64) error {
+	if len(records) > maxRecordWords && c.table.shape.largest(records) > maxRecordWords {
+		return fmt.Errorf("a row's key is over %d MiB long; group by fewer or shorter fields", maxRecordWords*8>>20)
+	}
 	before := c.held()
 	if c.add(records); c.held() == before {
 		return nil

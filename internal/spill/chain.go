@@ -142,11 +142,9 @@ func (c *Chain) addExtent(next extent) {
 	c.extents = append(c.extents, next)
 }
 
-// Pieces returns how many pieces the chain's records lie in.
-func (c Chain) Pieces() int { return len(c.extents) + len(c.blocks) }
+func (c Chain) pieces() int { return len(c.extents) + len(c.blocks) }
 
-// Piece returns the records of piece i. Those on disk are read into buffer, which is grown to fit.
-func (c Chain) Piece(i int, buffer *[]byte) ([]byte, error) {
+func (c Chain) piece(i int, buffer *[]byte) ([]byte, error) {
 	if i >= len(c.extents) {
 		return c.blocks[i-len(c.extents)], nil
 	}
@@ -155,11 +153,16 @@ func (c Chain) Piece(i int, buffer *[]byte) ([]byte, error) {
 	return *buffer, c.store.file.read(*buffer, at.offset)
 }
 
-// Drain visits each piece in turn, and then frees the chain.
+// Drain is Read and then Free.
 func (c Chain) Drain(buffer *[]byte, visit func(records []byte) error) error {
 	defer c.Free()
-	for i := range c.Pieces() {
-		records, err := c.Piece(i, buffer)
+	return c.Read(buffer, visit)
+}
+
+// Read visits the records a piece at a time. Those on disk are read into buffer, which is grown to fit.
+func (c Chain) Read(buffer *[]byte, visit func(records []byte) error) error {
+	for i := range c.pieces() {
+		records, err := c.piece(i, buffer)
 		if err == nil {
 			err = visit(records)
 		}

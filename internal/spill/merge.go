@@ -34,10 +34,7 @@ func (s *Store) Narrow(ctx context.Context, runs []Chain, memory int) ([]Chain, 
 // Merge visits the records of sorted runs in the order of their keys. Key and value are valid
 // during the call. The runs stay as they are, and may be merged again.
 func Merge(ctx context.Context, runs []Chain, visit func(key, value []byte) error) error {
-	return merge(ctx, runs, func(record []byte) error {
-		key := keyOf(record)
-		return visit(key, record[recordHeader+len(key):])
-	})
+	return merge(ctx, runs, func(record []byte) error { return visit(split(record)) })
 }
 
 // cursor is a place in a run.
@@ -46,23 +43,23 @@ type cursor struct {
 	record []byte    // nil at the end
 	rest   []byte
 	run    Chain
-	piece  int
+	next   int // piece
 	buffer []byte
 }
 
 func (c *cursor) advance(ctx context.Context) (err error) {
 	if len(c.rest) == 0 {
-		if c.piece == c.run.Pieces() {
+		if c.next == c.run.pieces() {
 			c.record, c.digits = nil, [2]uint64{^uint64(0), ^uint64(0)}
 			return nil
 		}
 		if err = ctx.Err(); err != nil {
 			return err
 		}
-		if c.rest, err = c.run.Piece(c.piece, &c.buffer); err != nil {
+		if c.rest, err = c.run.piece(c.next, &c.buffer); err != nil {
 			return err
 		}
-		c.piece++
+		c.next++
 	}
 	c.record = firstRecord(c.rest)
 	c.rest = c.rest[len(c.record):]

@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"context"
 	"encoding/binary"
 	"slices"
 )
@@ -67,6 +68,30 @@ func (s *Sorter) Finish() ([]Chain, error) {
 	return runs, err
 }
 
+// Drain visits all the records in order, as Merge does, and leaves the sorter empty.
+func (s *Sorter) Drain(ctx context.Context, visit func(key, value []byte) error) error {
+	if len(s.runs) > 0 {
+		runs, err := s.Finish()
+		if err == nil {
+			runs, err = s.store.Narrow(ctx, runs, s.limit)
+		}
+		if err == nil {
+			err = Merge(ctx, runs, visit)
+		}
+		for _, run := range runs {
+			run.Free()
+		}
+		return err
+	}
+	for _, e := range s.sorted() {
+		if err := visit(split(firstRecord(s.records[e.offset:]))); err != nil {
+			return err
+		}
+	}
+	s.records, s.count = s.records[:0], 0
+	return ctx.Err()
+}
+
 func (s *Sorter) endRun() error {
 	if s.count == 0 {
 		return nil
@@ -113,4 +138,9 @@ func firstRecord(records []byte) []byte {
 
 func keyOf(record []byte) []byte {
 	return record[recordHeader : recordHeader+int(binary.LittleEndian.Uint32(record))]
+}
+
+func split(record []byte) (key, value []byte) {
+	key = keyOf(record)
+	return key, record[recordHeader+len(key):]
 }

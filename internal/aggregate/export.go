@@ -3,14 +3,10 @@ package aggregate
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"sync"
 
 	"github.com/zeebo/xxh3"
-
-	"logkiln/internal/batch"
-	"logkiln/internal/spill"
 )
 
 // A block is the number of its query and of its shape, records, and a checksum that is seeded with
@@ -156,80 +152,6 @@ func (w *blockWriter) flush(partition int) error {
 func (w *blockWriter) close() error {
 	for partition := range w.blocks {
 		if err := w.flush(partition); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-var errBadBlock = errors.New("a block of partial results is damaged, or belongs to other queries")
-
-// Import adds a block from Export or ExportTop. Blocks may come in any order, but each only once.
-// It is safe for all goroutines, and does not keep the block.
-func (s *Set) Import(block []byte) error {
-	end := len(block) - checksumBytes
-	query, n := binary.Uvarint(block)
-	if n <= 0 || n >= end || query >= uint64(len(s.plans)) {
-		return errBadBlock
-	}
-	p := s.plans[query]
-	if xxh3.HashSeed(block[:end], p.signature()) != binary.LittleEndian.Uint64(block[end:]) {
-		return errBadBlock
-	}
-	shape, m := binary.Uvarint(block[n:])
-	records := block[n+m : end]
-
-	s.importing.Lock()
-	defer s.importing.Unlock()
-	if s.importer == nil {
-		s.importer = &importer{worker: s.newWorker(), rows: batch.New(s.input.Fields)}
-	}
-	if shape == uint64(len(p.shapes)) {
-		p.importCensus(records)
-		return nil
-	}
-	return s.importer.read(s.importer.counters[query][shape], records)
-}
-
-func (p *plan) importCensus(data []byte) {
-	groups, n := binary.Uvarint(data)
-	part := p.newCensus()
-	part.groups = int64(groups)
-	readState(data[n:], p.groups(), part.totals)
-	if p.cut == nil {
-		p.cut = p.newCensus()
-	}
-	p.cut.add(p.groups(), part)
-}
-
-// importer reads keys back into columns, so that they get their cells as the keys of rows do.
-type importer struct {
-	*worker
-	rows   *batch.Batch
-	arena  batch.Arena
-	states []uint64
-}
-
-func (m *importer) read(c *counter, data []byte) error {
-	s := c.table.shape
-	m.states = batch.Resized(m.states, pieceRows*s.fixed)
-	for len(data) > 0 {
-		m.arena.Reset()
-		resize(m.rows, pieceRows)
-		for m.rows.Rows = 0; m.rows.Rows < pieceRows && len(data) > 0; m.rows.Rows++ {
-			for _, k := range s.keys {
-				data = spill.ReadValue(data, m.rows.Columns[k.column], m.rows.Rows, &m.arena)
-			}
-			data = readState(data, s, m.states[m.rows.Rows*s.fixed:])
-		}
-		trim(m.rows)
-		m.next(m.rows.Rows)
-		records := m.keys(s, m.rows.Columns, m.all)
-		for at := 0; at < len(records); at += s.fixed {
-			records[at] = records[at]&flagBits | m.states[at]&^flagBits
-			copy(records[at+s.keyEnd:at+s.fixed], m.states[at+s.keyEnd:])
-		}
-		if err := m.add(c, m.addTails(s, records, m.all)); err != nil {
 			return err
 		}
 	}

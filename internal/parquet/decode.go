@@ -129,10 +129,10 @@ func (v *values) readDelta(e *format.SchemaElement, encoding format.Encoding, da
 	}
 	var text []byte
 	var offsets []uint32
-	switch {
-	case encoding == format.DeltaLengthByteArray:
+	switch encoding {
+	case format.DeltaLengthByteArray:
 		text, offsets, err = new(delta.LengthByteArrayEncoding).DecodeByteArray(v.arena.Reserve(len(data)), data, nil)
-	case encoding == format.DeltaByteArray:
+	case format.DeltaByteArray:
 		text, offsets, err = new(delta.ByteArrayEncoding).DecodeByteArray(v.arena.Reserve(len(data)), data, nil)
 	default:
 		// DuckDB works out the differences of 32-bit numbers in 64 bits.

@@ -35,7 +35,7 @@ func decompress(codec format.CompressionCodec, buffer, data []byte, size int) (p
 	}
 	switch codec {
 	case format.Uncompressed:
-		page = append(buffer, data...)
+		page = buffer[:copy(buffer[:size], data)]
 	case format.Zstd:
 		page, err = zstdDecoder().DecodeAll(data, buffer)
 	case format.Snappy:

@@ -125,6 +125,7 @@ func (c *chunkReader) beginPage(repetitions, definitions []byte, encoding format
 	c.left, c.unread = count, c.unread-int64(count)
 	c.repetitions = runReader{data: repetitions, width: bits.Len32(c.leaf.repetition)}
 	c.definitions = runReader{data: definitions, width: bits.Len32(c.leaf.definition)}
+	//nolint:staticcheck // Spark and DuckDB still write the older name.
 	if c.isCoded = encoding == format.RLEDictionary || encoding == format.PlainDictionary; c.isCoded {
 		if c.codes = (runReader{}); len(data) > 0 {
 			c.codes = runReader{data: data[1:], width: int(data[0])}
@@ -179,13 +180,13 @@ func (c *chunkReader) decode(v *values, encoding format.Encoding, data []byte, c
 	if c.leaf.isWall {
 		v.Int = mapped(v.Int, v.Int, c.walls.Instant)
 	}
-	switch {
-	case c.typ == c.leaf.typ:
-	case c.typ == batch.Text:
+	switch c.typ {
+	case c.leaf.typ:
+	case batch.Text:
 		intsAsText(func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }).convert(v)
-	case c.typ == batch.Float:
+	case batch.Float:
 		v.Float = widened(v.Float, v.Int)
-	case c.typ == batch.Duration:
+	case batch.Duration:
 		v.Int = mapped(v.Int, v.Float, func(seconds float64) int64 { return int64(math.Round(seconds * float64(time.Second))) })
 	}
 	return nil

@@ -48,10 +48,10 @@ func (c *cutoffs) add(p *plan, key []byte, perLen int) {
 	c.room -= len(key) + cutoffOverhead
 	cut := &cutoff{key: bytes.Clone(key)}
 	if p.ranksByNumber() {
-		cut.rank = spill.Leading(key[perLen:], batch.Int)
+		cut.rank = spill.Leading(key[perLen:])
 	}
 	if len(p.By) > 0 {
-		cut.first = spill.Leading(p.skipRank(key[perLen:]), p.schema.Fields[len(p.Per)].Type)
+		cut.first = spill.Leading(p.skipRank(key[perLen:]))
 	}
 	if perLen == 0 {
 		c.only = cut

@@ -85,12 +85,8 @@ func (s *Set) ExportTop(ctx context.Context, emit func(block []byte) error) erro
 		if err != nil {
 			return err
 		}
-		var out []byte
 		groups, summary := s.newBlockWriter(query, 0, 1, emitAny), s.newBlockWriter(query, len(p.shapes), 1, emitAny)
-		err = p.eachRanked(ctx, ranked, func(per, by, state []byte) error {
-			out = append(append(append(out[:0], per...), by...), state...)
-			return groups.add(0, out)
-		})
+		err = p.pack(ctx, ranked, groups.limit, func(part []byte) ([]byte, error) { return part, groups.add(0, part) })
 		if err == nil {
 			err = groups.close()
 		}

@@ -70,7 +70,7 @@ func (m *importer) read(into *counter, data []byte) error {
 	for len(data) > 0 {
 		size := len(data)
 		for _, k := range s.keys {
-			data = spill.ReadValue(data, m.rows.Columns[k.column], m.rows.Rows, &m.rows.arena)
+			data = spill.ReadValue(data, m.rows.Columns[k.column], m.rows.Rows)
 		}
 		data = readState(data, s, m.states[m.rows.Rows*s.fixed:])
 		if err := m.rows.endRow(size - len(data)); err != nil {

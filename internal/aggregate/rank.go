@@ -185,21 +185,32 @@ func (l *limiter) place(key []byte) int {
 
 // perLen returns how many bytes of a sort key are the values of Per.
 func (p *plan) perLen(key []byte) (n int) {
-	for _, field := range p.schema.Fields[:len(p.Per)] {
-		n += spill.ValueLen(key[n:], field.Type, false)
+	for range p.Per {
+		n += spill.ValueLen(key[n:])
 	}
 	return n
 }
 
-// eachRanked visits the groups of the result in order, with the values of Per and of By as sort keys.
-func (p *plan) eachRanked(ctx context.Context, ranked ranking, visit func(per, by, state []byte) error) error {
+// pack gives the groups of the result, in order, to yield in parts of about the given size. A group is
+// its keys, written as a sort key, and then appendState's bytes. Yield returns a buffer for the next.
+func (p *plan) pack(ctx context.Context, ranked ranking, size int, yield func(part []byte) ([]byte, error)) error {
 	limit := limiter{plan: p}
-	return spill.Merge(ctx, ranked.runs, func(key, state []byte) error {
+	var part []byte
+	err := spill.Merge(ctx, ranked.runs, func(key, state []byte) (err error) {
 		if place := limit.place(key); p.Limit > 0 && place > p.Limit {
 			return nil
 		}
-		return visit(limit.per, p.skipRank(key[len(limit.per):]), state)
+		part = append(append(append(part, limit.per...), p.skipRank(key[len(limit.per):])...), state...)
+		if len(part) >= size {
+			part, err = yield(part)
+			part = part[:0]
+		}
+		return err
 	})
+	if err == nil && len(part) > 0 {
+		_, err = yield(part)
+	}
+	return err
 }
 
 // skipRank returns the values of By, given a sort key without those of Per.
@@ -207,5 +218,5 @@ func (p *plan) skipRank(key []byte) []byte {
 	if p.ByKey {
 		return key
 	}
-	return key[spill.ValueLen(key, p.schema.Fields[p.rank].Type, true):]
+	return key[spill.ValueLen(key):]
 }

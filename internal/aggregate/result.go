@@ -3,17 +3,23 @@ package aggregate
 import (
 	"context"
 
+	"golang.org/x/sync/errgroup"
+
 	"logkiln/internal/batch"
 	"logkiln/internal/spill"
 )
 
-const resultRows = 2048
+const (
+	resultRows   = 2048
+	minPartBytes = 128 << 10
+	// A packed group is about this many times smaller than a line of a log, which PartBytes counts.
+	packedRatio = 4
+	// One goroutine merges the runs, and cannot keep more than this many busy with the rest.
+	maxResultThreads = 4
+)
 
-func (p *plan) result(ranked ranking) Result {
-	result := Result{Groups: ranked.groups, Rows: batch.Serial{
-		Columns: p.schema,
-		Produce: func(ctx context.Context, yield func(*batch.Batch) error) error { return p.produce(ctx, ranked, yield) },
-	}}
+func (p *plan) result(ranked ranking, threads int) Result {
+	result := Result{Groups: ranked.groups, Rows: rankedRows{p, ranked, min(threads, maxResultThreads)}}
 	keys := len(p.groups().keys)
 	if keys == 0 {
 		result.Groups = 1
@@ -26,40 +32,110 @@ func (p *plan) result(ranked ranking) Result {
 	return result
 }
 
-func (p *plan) produce(ctx context.Context, ranked ranking, yield func(*batch.Batch) error) error {
-	rows := newRowBuffer(p.schema.Fields, int(min(ranked.groups+1, resultRows)), yield)
-	record, keys := make([]uint64, p.groups().fixed), rows.Columns[:len(p.groups().keys)]
-	if len(ranked.runs) == 0 && len(keys) == 0 {
-		p.writeFigures(rows, record)
-		rows.Rows++
-		return rows.flush()
-	}
-	err := p.eachRanked(ctx, ranked, func(per, by, state []byte) error {
-		size := len(per) + len(by)
-		for _, column := range keys[:len(p.Per)] {
-			per = spill.ReadValue(per, column, rows.Rows, &rows.arena)
-		}
-		for _, column := range keys[len(p.Per):] {
-			by = spill.ReadValue(by, column, rows.Rows, &rows.arena)
-		}
-		readState(state, p.groups(), record)
-		p.writeFigures(rows, record)
-		return rows.endRow(size)
-	})
-	if err != nil {
-		return err
-	}
-	return rows.flush()
+// rankedRows is the stream of a ranking.
+type rankedRows struct {
+	*plan
+	ranked  ranking
+	threads int
 }
 
-func (p *plan) writeFigures(rows *rowBuffer, record []uint64) {
-	columns := rows.Columns[len(p.groups().keys):]
-	columns[0].Int[rows.Rows] = int64(record[0] >> countShift)
-	for i, column := range columns[1:] {
-		if word, null := p.figures[i].value(record); null {
-			column.SetNull(rows.Rows)
-		} else {
-			setNumber(column, rows.Rows, word)
+// part is some groups from plan.pack. It may be emitted once turn is closed, and then closes done.
+type part struct {
+	packed     []byte
+	turn, done chan struct{}
+}
+
+// Schema implements batch.Stream.
+func (r rankedRows) Schema() batch.Schema { return r.schema }
+
+// Run implements batch.Stream.
+func (r rankedRows) Run(ctx context.Context, to batch.Consumer) error {
+	group, ctx := errgroup.WithContext(ctx)
+	parts, spare := make(chan part), make(chan []byte, r.threads+2)
+	turn, workers := make(chan struct{}), 0
+	close(turn)
+	hand := func(packed []byte) (buffer []byte, err error) {
+		if workers < r.threads {
+			workers++
+			group.Go(func() error { return r.work(ctx, to.NewWorker(), parts, spare) })
+		}
+		next := part{packed, turn, make(chan struct{})}
+		select {
+		case parts <- next:
+			turn = next.done
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if len(spare) > 0 {
+			buffer = <-spare
+		}
+		return buffer, nil
+	}
+	group.Go(func() error {
+		defer close(parts)
+		err := r.pack(ctx, r.ranked, max(to.PartBytes()/packedRatio, minPartBytes), hand)
+		if err == nil && workers == 0 {
+			var noRows []byte
+			if s := r.groups(); len(s.keys) == 0 {
+				noRows = appendState(nil, s, make([]uint64, s.fixed))
+			}
+			_, err = hand(noRows)
+		}
+		return err
+	})
+	return group.Wait()
+}
+
+func (r rankedRows) work(ctx context.Context, worker batch.Worker, parts <-chan part, spare chan<- []byte) error {
+	var rows *rowBuffer
+	for next := range parts {
+		if rows == nil {
+			rows = newRowBuffer(r.schema.Fields, min(len(next.packed)+1, resultRows), worker.Write)
+		}
+		if err := r.unpack(next.packed, rows); err != nil {
+			return err
+		}
+		spare <- next.packed
+		emit, err := worker.Cut()
+		if err != nil {
+			return err
+		}
+		select {
+		case <-next.turn:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if emit != nil {
+			if err := emit(); err != nil {
+				return err
+			}
+		}
+		close(next.done)
+	}
+	return nil
+}
+
+func (p *plan) unpack(packed []byte, rows *rowBuffer) error {
+	s := p.groups()
+	keys, count, figures := rows.Columns[:len(s.keys)], rows.Columns[len(s.keys)], rows.Columns[len(s.keys)+1:]
+	record := make([]uint64, s.fixed)
+	for len(packed) > 0 {
+		size := len(packed)
+		for _, column := range keys {
+			packed = spill.ReadValue(packed, column, rows.Rows)
+		}
+		packed = readState(packed, s, record)
+		count.Int[rows.Rows] = int64(record[0] >> countShift)
+		for i, column := range figures {
+			if word, null := p.figures[i].value(record); null {
+				column.SetNull(rows.Rows)
+			} else {
+				spill.SetNumber(column, rows.Rows, word)
+			}
+		}
+		if err := rows.endRow(size - len(packed)); err != nil {
+			return err
 		}
 	}
+	return rows.flush()
 }

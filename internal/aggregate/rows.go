@@ -1,9 +1,6 @@
 package aggregate
 
-import (
-	"logkiln/internal/batch"
-	"logkiln/internal/spill"
-)
+import "logkiln/internal/batch"
 
 // maxBatchBytes ends a batch early where its keys are long.
 const maxBatchBytes = 1 << 20
@@ -56,13 +53,4 @@ func (b *rowBuffer) flush() error {
 		}
 	}
 	return b.yield(b.Batch)
-}
-
-// setNumber sets a row from a word of spill.OrderInt or, in a float column, spill.OrderFloat.
-func setNumber(column *batch.Column, row int, word uint64) {
-	if column.Type == batch.Float {
-		column.Float[row] = spill.FloatOf(word)
-	} else {
-		column.Int[row] = spill.IntOf(word)
-	}
 }

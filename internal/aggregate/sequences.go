@@ -101,7 +101,7 @@ func (w *sequencer) writeRow(_, value []byte) error {
 		case k.typ == batch.Text:
 			column.Text[row] = w.set.textOf(w.shape, record, i)
 		default:
-			setNumber(column, row, record[k.at])
+			spill.SetNumber(column, row, record[k.at])
 		}
 	}
 	w.rows.Columns[len(w.shape.keys)].Int[row] = int64(record[0] >> countShift)

@@ -126,7 +126,7 @@ func (s *Set) Results(ctx context.Context) ([]Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		results[i] = p.result(ranked)
+		results[i] = p.result(ranked, s.budget.threads)
 	}
 	return results, nil
 }

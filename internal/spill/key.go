@@ -4,20 +4,22 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strings"
 
 	"logkiln/internal/batch"
 )
 
 // A sort key is a sequence of values, each written so that comparing bytes compares the values,
-// with NULL last. A value starts with a tag. A number has eight bytes after it, and text ends at
-// textEnd, with any NUL of its own written as textNUL.
+// with NULL last. A value starts with a tag. A number's tag lies as many steps above tagPositive, or
+// below its inverse, as significant bytes follow. Text ends at textEnd, and writes NUL as textNUL.
 const (
-	tagValue = 0
-	tagNull  = 1
-	textEnd  = "\x00\x01"
-	textNUL  = "\x00\xff"
-	signBit  = 1 << 63
+	tagText     = 0x01
+	tagPositive = 0x80
+	tagNull     = 0xff
+	textEnd     = "\x00\x01"
+	textNUL     = "\x00\xff"
+	signBit     = 1 << 63
 )
 
 // OrderInt returns a word that orders as the integer does.
@@ -51,12 +53,25 @@ func AppendNull(key []byte) []byte { return append(key, tagNull) }
 
 // AppendNumber appends a word from OrderInt or OrderFloat to a sort key.
 func AppendNumber(key []byte, word uint64) []byte {
-	return binary.BigEndian.AppendUint64(append(key, tagValue), word)
+	value := IntOf(word)
+	size := (bits.Len64(uint64(value^value>>63)) + 7) / 8
+	key = binary.BigEndian.AppendUint64(append(key, byte(tagPositive+size)^byte(value>>63)), uint64(value)<<(64-8*size))
+	return key[:len(key)-8+size]
+}
+
+// readNumber returns the word that a sort key starts with, and the length of it there.
+func readNumber(key []byte) (word uint64, length int) {
+	value := ^int64(int8(key[0])) >> 63
+	length = 1 + int((key[0]^byte(value))-tagPositive)
+	for _, digit := range key[1:length] {
+		value = value<<8 | int64(digit)
+	}
+	return OrderInt(value), length
 }
 
 // AppendText appends text to a sort key.
 func AppendText(key []byte, text string) []byte {
-	key = append(key, tagValue)
+	key = append(key, tagText)
 	for at := strings.IndexByte(text, 0); at >= 0; at = strings.IndexByte(text, 0) {
 		key, text = append(append(key, text[:at]...), textNUL...), text[at+1:]
 	}
@@ -65,57 +80,67 @@ func AppendText(key []byte, text string) []byte {
 
 // Reverse makes one value of a sort key order largest first, still with NULL last.
 func Reverse(value []byte) {
-	for i := 1; i < len(value); i++ {
-		value[i] = ^value[i]
+	if value[0] != tagNull {
+		for i := range value {
+			value[i] = ^value[i]
+		}
 	}
 }
 
-// ValueLen returns the length of the value that a sort key starts with.
-func ValueLen(key []byte, of batch.Type, reversed bool) int {
-	switch {
-	case key[0] == tagNull:
+// ValueLen returns the length of the value that a sort key starts with, reversed or not.
+func ValueLen(key []byte) int {
+	switch key[0] {
+	case tagNull:
 		return 1
-	case of != batch.Text:
-		return 9
-	case reversed:
-		return 1 + bytes.Index(key[1:], []byte{^textEnd[0], ^textEnd[1]}) + len(textEnd)
+	case tagText:
+		return bytes.Index(key, []byte(textEnd)) + len(textEnd)
+	case ^byte(tagText):
+		return bytes.Index(key, []byte{^textEnd[0], ^textEnd[1]}) + len(textEnd)
 	}
-	for at := 1; ; at += len(textNUL) {
-		if at += bytes.IndexByte(key[at:], 0); key[at+1] == textEnd[1] {
-			return at + len(textEnd)
-		}
-	}
+	_, length := readNumber(key)
+	return length
 }
 
 // ReadValue sets a row of a column to the value that a sort key starts with, and returns the rest.
-func ReadValue(key []byte, column *batch.Column, row int, arena *batch.Arena) []byte {
-	size := ValueLen(key, column.Type, false)
-	switch {
-	case key[0] == tagNull:
+// The text may lie in the key.
+func ReadValue(key []byte, column *batch.Column, row int) []byte {
+	switch key[0] {
+	case tagNull:
 		column.SetNull(row)
-	case column.Type == batch.Text:
-		escaped := key[1 : size-len(textEnd)]
-		text := arena.Reserve(len(escaped))
-		for at := bytes.IndexByte(escaped, 0); at >= 0; at = bytes.IndexByte(escaped, 0) {
-			text, escaped = append(text, escaped[:at+1]...), escaped[at+len(textNUL):]
+		return key[1:]
+	case tagText:
+		end := bytes.IndexByte(key, 0)
+		if key[end+1] == textEnd[1] {
+			column.Text[row] = batch.View(key[1:end])
+			return key[end+len(textEnd):]
 		}
-		column.Text[row] = arena.Keep(append(text, escaped...))
-	case column.Type == batch.Float:
-		column.Float[row] = FloatOf(binary.BigEndian.Uint64(key[1:]))
-	default:
-		column.Int[row] = IntOf(binary.BigEndian.Uint64(key[1:]))
+		end = ValueLen(key)
+		column.Text[row] = strings.ReplaceAll(batch.View(key[1:end-len(textEnd)]), textNUL, "\x00")
+		return key[end:]
 	}
-	return key[size:]
+	word, length := readNumber(key)
+	SetNumber(column, row, word)
+	return key[length:]
 }
 
-// Leading returns a word for the value that a sort key starts with: a number as it is written there,
-// the first eight bytes of text padded with zeros, or all ones for NULL.
-func Leading(key []byte, of batch.Type) uint64 {
-	switch {
-	case key[0] == tagNull:
+// SetNumber sets a row from a word of OrderInt or, in a float column, OrderFloat.
+func SetNumber(column *batch.Column, row int, word uint64) {
+	if column.Type == batch.Float {
+		column.Float[row] = FloatOf(word)
+	} else {
+		column.Int[row] = IntOf(word)
+	}
+}
+
+// Leading returns a word for the value that a sort key starts with: a number's own, the first eight
+// bytes of text padded with zeros, or all ones for NULL.
+func Leading(key []byte) uint64 {
+	if key[0] == tagNull {
 		return math.MaxUint64
-	case of != batch.Text:
-		return binary.BigEndian.Uint64(key[1:])
+	}
+	if key[0] != tagText {
+		word, _ := readNumber(key)
+		return word
 	}
 	var word uint64
 	for at, shift := 1, 56; shift >= 0 && (key[at] != 0 || key[at+1] == textNUL[1]); at, shift = at+1, shift-8 {

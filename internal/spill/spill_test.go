@@ -87,7 +87,7 @@ func TestKeysOrderAsValuesDo(t *testing.T) {
 	// Each ascends, and its last row is made NULL.
 	for _, column := range []*batch.Column{
 		{Type: batch.Text, Text: []string{"", "\x00", "\x00\x00", "\x00\x01", "\x01", "a", "a\x00b", "abcdefgh", "abcdefghi", "中", ""}},
-		{Type: batch.Int, Int: []int64{math.MinInt64, -1, 0, 1, 256, math.MaxInt64, 0}},
+		{Type: batch.Int, Int: []int64{math.MinInt64, -257, -256, -2, -1, 0, 1, 255, 256, math.MaxInt64, 0}},
 		{Type: batch.Float, Float: []float64{math.Inf(-1), -2, -5e-324, 0, 0.5, math.Inf(1), math.NaN(), 0}},
 	} {
 		rows := len(column.Text) + len(column.Int) + len(column.Float)
@@ -97,14 +97,14 @@ func TestKeysOrderAsValuesDo(t *testing.T) {
 			key := keyOf(column, row)
 			reversed := bytes.Clone(key)
 			spill.Reverse(reversed)
-			if row > 0 && (bytes.Compare(previous, key) >= 0 || spill.Leading(previous, column.Type) > spill.Leading(key, column.Type) ||
+			if row > 0 && (bytes.Compare(previous, key) >= 0 || spill.Leading(previous) > spill.Leading(key) ||
 				bytes.Compare(previousReversed, reversed) < 0 != column.Null[row]) {
 				t.Errorf("%s: row %d is out of order", column.Type, row)
 			}
 			read := &batch.Column{Type: column.Type}
 			read.Resize(1)
-			rest := spill.ReadValue(append(bytes.Clone(key), 0xff), read, 0, new(batch.Arena))
-			if len(rest) != 1 || !bytes.Equal(keyOf(read, 0), key) || spill.ValueLen(reversed, column.Type, true) != len(key) {
+			rest := spill.ReadValue(append(bytes.Clone(key), 0xff), read, 0)
+			if len(rest) != 1 || !bytes.Equal(keyOf(read, 0), key) || spill.ValueLen(reversed) != len(key) {
 				t.Errorf("%s: row %d does not read back", column.Type, row)
 			}
 			previous, previousReversed = key, reversed

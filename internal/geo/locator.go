@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math/bits"
+	"net/netip"
 
 	"logkiln/internal/address"
 	"logkiln/internal/batch"
@@ -31,6 +32,16 @@ type recent struct {
 	length, spot uint32
 }
 
+// miss is an address of the current batch that the cache lacked.
+type miss struct {
+	addr         netip.Addr
+	cached       *recent
+	record, spot uint32
+}
+
+// pending marks a spot that is not known yet. The other bits are a position in Locator.misses.
+const pending = 1 << 31
+
 // Locator looks addresses up for one goroutine, and remembers what it has seen.
 type Locator struct {
 	places *Places
@@ -42,7 +53,8 @@ type Locator struct {
 	spotOfMerge  map[codes]uint32
 	names        [fieldCount]dictionary
 
-	spots []uint32 // of the current rows
+	spots  []uint32 // of the current rows
+	misses []miss
 }
 
 type dictionary struct {
@@ -95,13 +107,13 @@ func (l *Locator) Locate(addresses *batch.Column, out [fieldCount]*batch.Column)
 	return nil
 }
 
-func (l *Locator) findSpots(addresses []string) (err error) {
-	l.spots = batch.Resized(l.spots, len(addresses))
+// findSpots sets the spot of each row. It looks up the addresses that the cache lacks together,
+// so that their waits for memory overlap.
+func (l *Locator) findSpots(addresses []string) error {
+	l.spots, l.misses = batch.Resized(l.spots, len(addresses)), l.misses[:0]
 	for row, text := range addresses {
 		if len(text) < 8 || len(text) > 16 {
-			if l.spots[row], err = l.find(text); err != nil {
-				return err
-			}
+			l.spots[row] = l.addMiss(text, nil)
 			continue
 		}
 		bytes := batch.Bytes(text)
@@ -109,35 +121,59 @@ func (l *Locator) findSpots(addresses []string) (err error) {
 		high, low := bits.Mul64(head^0x9e3779b97f4a7c15, tail^0xc2b2ae3d27d4eb4f)
 		seen := &l.recent[(high^low)%(1<<recentBits)]
 		if seen.head != head || seen.tail != tail || seen.length != uint32(len(text)) {
-			spot, err := l.find(text)
-			if err != nil {
-				return err
-			}
-			*seen = recent{head, tail, uint32(len(text)), spot}
+			*seen = recent{head, tail, uint32(len(text)), l.addMiss(text, seen)}
 		}
 		l.spots[row] = seen.spot
+	}
+	for i := range l.places.databases {
+		if err := l.lookUp(i); err != nil {
+			clear(l.recent[:])
+			return damaged(l.places.files[i], err)
+		}
+	}
+	for i := range l.misses {
+		if m := &l.misses[i]; m.cached != nil && m.cached.spot == pending|uint32(i) {
+			m.cached.spot = m.spot
+		}
+	}
+	for row, spot := range l.spots {
+		if spot&pending != 0 {
+			l.spots[row] = l.misses[spot&^pending].spot
+		}
 	}
 	return nil
 }
 
-func (l *Locator) find(text string) (spot uint32, err error) {
+// addMiss returns a pending spot, or nowhere for text that is no public address.
+func (l *Locator) addMiss(text string, cached *recent) (spot uint32) {
 	addr, ok := address.Parse(text)
 	if !ok || addr.IsPrivate() || !addr.IsGlobalUnicast() {
-		return 0, nil
+		return 0
 	}
-	for i, db := range l.places.databases {
-		record, err := db.find(addr)
-		found, seen := l.spotOfRecord[i][record]
-		if err == nil && !seen {
-			found, err = l.learn(db, record)
-			l.spotOfRecord[i][record] = found
+	l.misses = append(l.misses, miss{addr: addr, cached: cached})
+	return pending | uint32(len(l.misses)-1)
+}
+
+// lookUp merges what one database knows into the spot of each miss.
+func (l *Locator) lookUp(database int) (err error) {
+	db, spotOf := l.places.databases[database], l.spotOfRecord[database]
+	for i := range l.misses {
+		if l.misses[i].record, err = db.find(l.misses[i].addr); err != nil {
+			return err
 		}
-		if err != nil {
-			return 0, damaged(l.places.files[i], err)
-		}
-		spot = l.merge(spot, found)
 	}
-	return spot, nil
+	for i := range l.misses {
+		m := &l.misses[i]
+		spot, seen := spotOf[m.record]
+		if !seen {
+			if spot, err = l.learn(db, m.record); err != nil {
+				return err
+			}
+			spotOf[m.record] = spot
+		}
+		m.spot = l.merge(m.spot, spot)
+	}
+	return nil
 }
 
 func (l *Locator) learn(db database, record uint32) (spot uint32, err error) {

@@ -108,7 +108,7 @@ func (x index[T]) find(name string) (value T) {
 func spellings(name string) []string {
 	if hasHan(name) {
 		// Two characters tell all units apart, and all of a unit's cities but 新竹 and 嘉义.
-		letters := []rune(strings.ReplaceAll(name, "臺", "台"))
+		letters := []rune(strings.NewReplacer("臺", "台", "灣", "湾", "門", "门").Replace(name))
 		return []string{string(letters[:min(3, len(letters))]), string(letters[:min(2, len(letters))])}
 	}
 	// "Ürümqi Shi (Tianshan)" gives urumqishi, then urumqi.

@@ -1,0 +1,127 @@
+package parse
+
+import (
+	"encoding/json"
+	"unicode/utf8"
+
+	"logkiln/internal/batch"
+)
+
+// maxUndeclared is how many undeclared keys are listed; a summary has room for fewer.
+const maxUndeclared = 100
+
+// other is the value of an undeclared key in a syntax whose keys are found as lines are read.
+type other struct {
+	row   int
+	key   *foundKey
+	value span
+}
+
+// foundKey is a key that a line of JSON or logfmt had.
+type foundKey struct {
+	name     string
+	cell     *cell // nil unless the key is wanted
+	declared bool
+	listed   bool
+}
+
+func (p *Parser) newFoundKey(name string) foundKey {
+	cell := p.wantedCell(name)
+	declared := cell != nil
+	for _, key := range p.options.Declared {
+		declared = declared || key == name
+	}
+	return foundKey{name: name, cell: cell, declared: declared}
+}
+
+func (p *Parser) setFound(key *foundKey, row int, value span) {
+	if key.cell != nil {
+		key.cell.spans[row] = value
+	} else if !key.declared {
+		p.others = append(p.others, other{row, key, value})
+	}
+}
+
+// listUndeclared notes the new keys of the batch's rows.
+func (p *Parser) listUndeclared() {
+	for _, o := range p.others {
+		if !o.key.listed && len(p.Undeclared) < maxUndeclared {
+			o.key.listed = true
+			p.Undeclared = append(p.Undeclared, o.key.name)
+		}
+	}
+}
+
+// eachUndeclared visits the undeclared values that are not NULL, row by row.
+func (p *Parser) eachUndeclared(visit func(row int, key, value string, s span)) {
+	others := p.others
+	try := func(row int, key string, s span) {
+		if value, null := p.value(s); !null {
+			visit(row, key, value, s)
+		}
+	}
+	for row := range p.rows {
+		for _, c := range p.extras {
+			try(row, c.key, c.spans[row])
+		}
+		for ; len(others) > 0 && others[0].row == row; others = others[1:] {
+			try(row, others[0].key.name, others[0].value)
+		}
+	}
+}
+
+func (p *Parser) observe() {
+	p.eachUndeclared(func(_ int, key, value string, s span) {
+		p.options.Observe(key, value, p.spec.Syntax == JSON && p.isString(s))
+	})
+}
+
+func (p *Parser) fillExtra(column *batch.Column) {
+	column.Resize(len(p.rows))
+	for row := range p.rows {
+		column.SetNull(row)
+	}
+	object, last := p.object[:0], -1
+	finish := func() {
+		if last >= 0 {
+			object = append(object, '}')
+			column.Text[last], column.Null[last] = p.arena.Keep(append(p.arena.Reserve(len(object)), object...)), false
+		}
+	}
+	p.eachUndeclared(func(row int, key, value string, s span) {
+		if row == last {
+			object = append(object, ',')
+		} else {
+			finish()
+			object, last = append(object[:0], '{'), row
+		}
+		object = append(AppendJSONString(object, key), ':')
+		if p.spec.Syntax == JSON && !p.isString(s) && json.Valid(batch.Bytes(value)) {
+			object = append(object, value...)
+		} else {
+			object = AppendJSONString(object, value)
+		}
+	})
+	finish()
+	p.object = object
+}
+
+// AppendJSONString appends text as a JSON string.
+func AppendJSONString(dst []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	if !utf8.ValidString(text) {
+		text = string(AppendValid(nil, text))
+	}
+	dst = append(dst, '"')
+	for i := range len(text) {
+		switch c := text[i]; {
+		case c == '"' || c == '\\':
+			dst = append(dst, '\\', c)
+		case c < ' ':
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		default:
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}

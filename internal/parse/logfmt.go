@@ -1,0 +1,85 @@
+package parse
+
+import (
+	"strings"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/vector"
+)
+
+var spaceSet = vector.NewSet(" \t\n")
+
+// logfmt reads key=value pairs. As in JSON, each key remembers the one that last followed it.
+// A word without = would make every sentence a row, so a line that has one is rejected.
+type logfmt struct {
+	*Parser
+	quotes, spaces vector.Marks
+	start          logfmtKey
+	known          map[string]*logfmtKey
+}
+
+type logfmtKey struct {
+	foundKey
+	lead string // the key and =
+	next *logfmtKey
+}
+
+func newLogfmt(p *Parser) (syntax, error) {
+	return &logfmt{Parser: p, known: map[string]*logfmtKey{}}, nil
+}
+
+func (f *logfmt) prepare() {
+	f.quotes.Mark(batch.Bytes(f.text), quoteSet)
+	f.spaces.Mark(batch.Bytes(f.text), spaceSet)
+	unmarkEscaped(f.text, &f.quotes)
+}
+
+func (f *logfmt) split(lines []line) {
+	f.splitEach(lines, f)
+	f.listUndeclared()
+}
+
+func (f *logfmt) match(l line, row int) failure {
+	if len(f.known) > maxRemembered {
+		f.start, f.known = logfmtKey{}, map[string]*logfmtKey{}
+	}
+	text, last := f.text, &f.start
+	for at, keys := skipSpaces(text, l.start, l.end), 0; at < l.end; at, keys = skipSpaces(text, at, l.end), keys+1 {
+		if keys == maxKeys {
+			return failure{why: "it has more keys than the limit of %d", count: maxKeys}
+		}
+		if last.next == nil || !strings.HasPrefix(text[at:l.end], last.next.lead) {
+			if last.next = f.key(text[at:min(f.spaces.Next(at), l.end)]); last.next == nil {
+				return failure{why: "expected key=value", at: at}
+			}
+		}
+		last = last.next
+		at += uint32(len(last.lead))
+		var value span
+		if text[at] == '"' {
+			if value = (span{at + 1, f.quotes.Next(at + 1)}); value.end >= l.end {
+				return failure{why: "found no closing quote for the one", at: at}
+			}
+			at = value.end + 1
+		} else {
+			value = span{at, min(f.spaces.Next(at), l.end)}
+			at = value.end
+		}
+		f.setFound(&last.foundKey, row, value)
+	}
+	return failure{}
+}
+
+// key returns the key with which a word begins, or nil.
+func (f *logfmt) key(word string) *logfmtKey {
+	name, _, found := strings.Cut(word, "=")
+	if !found || name == "" || len(name) > maxKeyBytes || strings.ContainsAny(name, "\"{,;?\x01") {
+		return nil
+	}
+	key := f.known[name]
+	if key == nil {
+		key = &logfmtKey{foundKey: f.newFoundKey(string(AppendValid(nil, name))), lead: name + "="}
+		f.known[key.lead[:len(name)]] = key
+	}
+	return key
+}

@@ -1,0 +1,228 @@
+package parse
+
+import "strings"
+
+// syslogKeys are in the order of syslogHeader.spans.
+var syslogKeys = [...]string{"priority", "time", "host", "app", "pid", "msgid", "structured_data", "message"}
+
+// The keys of a syslog header that comes before another syntax.
+const (
+	prefixTimeKey = "syslog_time"
+	prefixHostKey = "syslog_host"
+)
+
+// maxTagBytes is far above the 48 that RFC 5424 allows a program's name.
+const maxTagBytes = 128
+
+// syslogHeader is a line of RFC 5424, of RFC 3164, or of the latter with an ISO time.
+type syslogHeader struct {
+	priority, time, host, app, pid, id, data, message span
+
+	text    string
+	at, end uint32
+}
+
+func (h *syslogHeader) spans() [len(syslogKeys)]span {
+	return [...]span{h.priority, h.time, h.host, h.app, h.pid, h.id, h.data, h.message}
+}
+
+func (h *syslogHeader) read(text string, l line) failure {
+	*h = syslogHeader{absent, absent, absent, absent, absent, absent, absent, absent, text, skipSpaces(text, l.start, l.end), l.end}
+	if h.skip('<') {
+		h.priority = h.digits()
+		if number := text[h.priority.start:h.priority.end]; number == "" || len(number) > 3 || len(number) == 3 && number > "191" || !h.skip('>') {
+			return failure{why: "expected a priority from <0> to <191>", at: h.priority.start}
+		}
+	}
+	start := h.at
+	if version := h.digits(); version.end > start && version.end-start <= 2 && h.skip(' ') {
+		return h.readStructured()
+	}
+	h.at = start
+	if !h.readTime() {
+		return failure{why: "expected a time such as Oct 11 22:14:15 or 2003-10-11T22:14:15Z", at: start}
+	}
+	h.readHostAndTag()
+	return failure{}
+}
+
+func (h *syslogHeader) skip(c byte) bool {
+	found := h.at < h.end && h.text[h.at] == c
+	if found {
+		h.at++
+	}
+	return found
+}
+
+func (h *syslogHeader) digits() span {
+	start := h.at
+	for h.at < h.end && h.text[h.at]-'0' < 10 {
+		h.at++
+	}
+	return span{start, h.at}
+}
+
+// word reads up to the next space, and the space.
+func (h *syslogHeader) word() span {
+	s := span{h.at, h.end}
+	if n := strings.IndexByte(h.text[h.at:h.end], ' '); n >= 0 {
+		s.end = h.at + uint32(n)
+	}
+	h.at = min(s.end+1, h.end)
+	return s
+}
+
+// wordOrNil is word for RFC 5424, in which a hyphen means none.
+func (h *syslogHeader) wordOrNil() span {
+	if s := h.word(); h.text[s.start:s.end] != "-" {
+		return s
+	}
+	return absent
+}
+
+func (h *syslogHeader) readTime() bool {
+	start, rest := h.at, h.text[h.at:h.end]
+	if len(rest) < len("Jan 1 00:00:00") {
+		return false
+	}
+	if rest[0]-'0' < 10 {
+		h.time = h.word()
+		return h.time.end-start >= uint32(len("2006-01-02T15:04")) && rest[4] == '-' && rest[7] == '-' && rest[10] == 'T'
+	}
+	h.at = skipSpaces(h.text, start+3, h.end)
+	day := h.digits()
+	if rest[3] != ' ' || day.start == day.end || !h.skip(' ') || !isMonth(rest[:3]) {
+		return false
+	}
+	last := h.word()
+	if last.end-last.start == uint32(len("2006")) {
+		last = h.word()
+	}
+	h.time = span{start, last.end}
+	if h.text[last.end-1] == ':' {
+		h.time.end--
+	}
+	return last.end-last.start >= uint32(len("5:04:05")) && (h.text[last.start+2] == ':' || h.text[last.start+1] == ':')
+}
+
+func isMonth(name string) bool {
+	switch string([]byte{name[0] | 0x20, name[1] | 0x20, name[2] | 0x20}) {
+	case "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec":
+		return true
+	}
+	return false
+}
+
+func (h *syslogHeader) readHostAndTag() {
+	h.at = skipSpaces(h.text, h.at, h.end)
+	h.host = h.word()
+	switch host := h.text[h.host.start:h.host.end]; {
+	case host == "":
+		h.host = absent
+	case strings.HasSuffix(host, "]:"):
+		// A program that writes to the local socket names no host.
+		h.at, h.host = h.host.start, absent
+	case strings.HasSuffix(host, ":") && !strings.HasSuffix(host, "::"):
+		h.host.end--
+	}
+	h.message = span{h.at, h.end}
+	// The tag is a name, perhaps a number in brackets, and a colon.
+	name, pid := span{h.at, h.at}, absent
+	for limit := min(h.end, h.at+maxTagBytes); name.end < limit && !endsTag[h.text[name.end]]; {
+		name.end++
+	}
+	if h.at = name.end; h.skip('[') {
+		if pid = h.digits(); !h.skip(']') {
+			return
+		}
+	}
+	if !h.skip(':') && pid == absent || strings.HasPrefix(h.text[h.at:h.end], "//") {
+		return
+	}
+	h.skip(' ')
+	if h.message.start = h.at; name.end > name.start {
+		h.app = name
+	}
+	if pid.end > pid.start {
+		h.pid = pid
+	}
+}
+
+var endsTag = [256]bool{' ': true, '[': true, ':': true, '{': true}
+
+func (h *syslogHeader) readStructured() failure {
+	h.time, h.host, h.app, h.pid, h.id = h.wordOrNil(), h.wordOrNil(), h.wordOrNil(), h.wordOrNil(), h.wordOrNil()
+	start := h.at
+	for h.skip('[') {
+		for quoted := false; quoted || !h.skip(']'); h.at++ {
+			escaped := h.skip('\\')
+			if h.at >= h.end {
+				return failure{why: "found no ] to close the structured data that begins", at: start}
+			}
+			quoted = quoted != (h.text[h.at] == '"' && !escaped)
+		}
+		h.data = span{start, h.at}
+	}
+	if h.data == absent && !h.skip('-') || h.at < h.end && !h.skip(' ') {
+		return failure{why: "expected structured data or a hyphen", at: start}
+	}
+	if strings.HasPrefix(h.text[h.at:h.end], byteOrderMark) {
+		h.at += uint32(len(byteOrderMark))
+	}
+	h.message = span{h.at, h.end}
+	return failure{}
+}
+
+type syslog struct {
+	*Parser
+	cells [len(syslogKeys)]*cell
+}
+
+func newSyslog(p *Parser) (syntax, error) {
+	s := &syslog{Parser: p}
+	for i, key := range syslogKeys {
+		s.cells[i] = p.cellOf(key)
+	}
+	return s, nil
+}
+
+func (s *syslog) prepare() {}
+
+func (s *syslog) split(lines []line) { s.splitEach(lines, s) }
+
+func (s *syslog) match(l line, row int) failure {
+	var header syslogHeader
+	failed := header.read(s.text, l)
+	for i, value := range header.spans() {
+		s.cells[i].spans[row] = value
+	}
+	return failed
+}
+
+// syslogPrefix has the cells of a header that comes before another syntax. They are never extra.
+type syslogPrefix struct{ time, host, otherwise *cell }
+
+func (p *Parser) newSyslogPrefix() *syslogPrefix {
+	if p.spec.Prefix != Syslog {
+		return nil
+	}
+	prefix := &syslogPrefix{time: p.wantedCell(prefixTimeKey), host: p.wantedCell(prefixHostKey)}
+	if p.spec.Otherwise != "" {
+		prefix.otherwise = p.cellOf(p.spec.Otherwise)
+	}
+	return prefix
+}
+
+// set stores a header, and reports whether the line is a row.
+func (s *syslogPrefix) set(header *syslogHeader, row int, otherShape bool) bool {
+	if s.time != nil {
+		s.time.spans[row] = header.time
+	}
+	if s.host != nil {
+		s.host.spans[row] = header.host
+	}
+	if otherShape && s.otherwise != nil {
+		s.otherwise.spans[row] = header.message
+	}
+	return !otherShape || s.otherwise != nil
+}

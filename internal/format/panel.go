@@ -1,5 +1,10 @@
 package format
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Panel is one ranking of a format's report: a stored `top` command.
 type Panel struct {
 	Name    string `yaml:"name"`
@@ -47,4 +52,13 @@ type Report struct {
 	// Totals are the measures of the panel `totals`, after count and visitors.
 	Totals []Measure `yaml:"totals,omitempty,flow"`
 	Panels []Panel   `yaml:"panels,omitempty"`
+}
+
+// Fields lists the fields that the panel groups by or measures.
+func (p *Panel) Fields() []string {
+	fields := slices.Concat(p.Per, p.By)
+	for _, m := range p.Measures {
+		fields = append(fields, cmp.Or(m.Sum, m.Avg, m.Max, m.Min, m.Distinct))
+	}
+	return fields
 }

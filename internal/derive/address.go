@@ -1,0 +1,169 @@
+package derive
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"logkiln/internal/batch"
+	"logkiln/internal/geo"
+	"logkiln/internal/usage"
+)
+
+// The networks to which --anonymize cuts addresses.
+const (
+	ipv4NetworkBits = 24
+	ipv6NetworkBits = 48
+)
+
+const forwardedForField = "forwarded_for"
+
+// ParseNetworks reads addresses and networks such as 10.0.0.0/8.
+func ParseNetworks(texts []string) ([]netip.Prefix, error) {
+	var networks []netip.Prefix
+	for _, text := range texts {
+		network, err := netip.ParsePrefix(text)
+		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
+			network, err = address.Prefix(address.BitLen())
+		}
+		if err != nil {
+			return nil, usage.Errorf("%q is not an address or a network such as 10.0.0.0/8", text)
+		}
+		networks = append(networks, network)
+	}
+	return networks, nil
+}
+
+// behindProxies returns the client: the last address before those of trusted proxies. What stands
+// further left in X-Forwarded-For, the client may have made up.
+func (c *Catalog) behindProxies(peers *node) (*node, error) {
+	if c.format.Field(forwardedForField) == nil || slices.Contains(c.format.Field(c.format.Roles.Address).From, forwardedForField) {
+		return peers, nil
+	}
+	lists, err := c.role("address", forwardedForField, batch.Text)
+	if err != nil {
+		return nil, err
+	}
+	trusted := func(text string) bool {
+		address, err := netip.ParseAddr(text)
+		return err == nil && slices.ContainsFunc(c.options.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(address.Unmap().WithZone("")) })
+	}
+	return computed(batch.Text, stateless(func(in []*batch.Column, out *batch.Column, _ int) {
+		copy(out.Null, in[0].Null)
+		for row, client := range in[0].Text {
+			for list := in[1].Text[row]; list != "" && trusted(client); {
+				comma := strings.LastIndexByte(list, ',')
+				client, list = strings.TrimSpace(list[comma+1:]), list[:max(comma, 0)]
+				if withPort, err := netip.ParseAddrPort(client); err == nil {
+					client = withPort.Addr().String()
+				}
+			}
+			out.Text[row] = client
+		}
+	}), peers, lists), nil
+}
+
+// anonymized returns a field as users see it. Places are looked up from the whole address.
+func (c *Catalog) anonymized(name string, n *node) *node {
+	if !c.options.Anonymize || n.Type != batch.Text || name == c.FileField || slices.Contains(geo.Fields, name) || name == visitorField && n.recipe != nil {
+		return n
+	}
+	return cutOf(n, func(*Evaluator) cutter {
+		return func(text string) (string, bool) {
+			if name == c.format.Roles.Address {
+				return anonymizeClient(text), true
+			}
+			return Anonymize(text), true
+		}
+	})
+}
+
+// anonymizeClient also cuts a host's name, which often spells its address, to its domain.
+func anonymizeClient(text string) string {
+	if address, err := netip.ParseAddr(text); err == nil {
+		return network(address)
+	}
+	labels := strings.Split(text, ".")
+	if last := labels[len(labels)-1]; len(labels) > 2 && last != "" && last[0] >= 'A' {
+		return strings.Join(labels[len(labels)-2:], ".")
+	}
+	return Anonymize(text)
+}
+
+func network(address netip.Addr) string {
+	bits := ipv6NetworkBits
+	if address = address.Unmap(); address.Is4() {
+		bits = ipv4NetworkBits
+	}
+	prefix, _ := address.Prefix(bits)
+	return prefix.Addr().String()
+}
+
+// Anonymize cuts every address in some text to its network. A version after a product's name,
+// as in Chrome/120.0.6.71, is no address.
+func Anonymize(text string) string {
+	var out []byte
+	copied := 0
+	for at := 0; at < len(text); at++ {
+		if !inAddress(text[at]) {
+			continue
+		}
+		start := at
+		for at < len(text) && inAddress(text[at]) {
+			at++
+		}
+		if at-start < len("1::1") {
+			continue
+		}
+		for from, to, cut := findAddress(text, start, at); cut != ""; from, to, cut = findAddress(text, to, at) {
+			out, copied = append(append(out, text[copied:from]...), cut...), to
+		}
+	}
+	if out == nil {
+		return text
+	}
+	return string(append(out, text[copied:]...))
+}
+
+func inAddress(c byte) bool { return isDigit(c) || c|0x20-'a' < 6 || c == '.' || c == ':' }
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+// findAddress returns the first address in text[start:end], and what is to stand for it.
+func findAddress(text string, start, end int) (from, to int, cut string) {
+	if run := text[start:end]; strings.Count(run, ":") >= 2 && !strings.Contains(strings.TrimRight(run, "."), ".") && (end == len(text) || !isLetter(text[end])) {
+		// The run may begin with the end of a word and a colon, and end in a port or punctuation.
+		for _, from := range []int{start, start + strings.IndexByte(run, ':') + 1} {
+			for _, to := range []int{start + len(strings.TrimRight(run, ".")), start + strings.LastIndexByte(run, ':')} {
+				if address, err := netip.ParseAddr(text[from:max(from, to)]); err == nil && (from == 0 || !isLetter(text[from-1]) || text[from-1] == 'n') {
+					return from, to, network(address)
+				}
+			}
+		}
+	}
+	for from = start; from < end; from = to + 1 {
+		for to = from; to < end && (isDigit(text[to]) || text[to] == '.' && to+1 < end && isDigit(text[to+1]) && to > from); {
+			to++
+		}
+		first := from
+		if from > 0 && text[from-1] == '%' {
+			first = min(from+2, to) // the digits of an escape, as in %221.2.3.4%22
+		}
+		if address, err := netip.ParseAddr(text[first:to]); err == nil && !isVersion(text[:first]) {
+			return first, to, network(address)
+		}
+	}
+	return 0, 0, ""
+}
+
+// isVersion reports whether text ends in a product's name and a slash, as in a user agent.
+func isVersion(before string) bool {
+	name, found := strings.CutSuffix(before, "/")
+	start := len(name)
+	for start > 0 && (isLetter(name[start-1]) || isDigit(name[start-1])) {
+		start--
+	}
+	return found && start < len(name) && (start == 0 || name[start-1] == ' ' || name[start-1] == '(') || strings.HasSuffix(before, "rv:")
+}

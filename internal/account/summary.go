@@ -1,6 +1,8 @@
 // Package account says what became of every line of a run.
 package account
 
+import "logkiln/internal/batch"
+
 // Counts add up: Read = Kept + Filtered + Rejected + Skipped.
 type Counts struct {
 	Read     int64 `json:"read"`
@@ -57,4 +59,6 @@ type Reject struct {
 	Field  string `json:"field,omitempty"` // set for a bad value
 	Reason string `json:"reason"`
 	Text   string `json:"text"`
+
+	Origin batch.Origin `json:"-"`
 }

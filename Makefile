@@ -1,0 +1,13 @@
+.PHONY: build test lint
+
+build:
+	go build -trimpath -o logkiln ./cmd/logkiln
+
+# Tests that need a server or a browser skip without one, and say so; .ci/run provides them all.
+test:
+	@go test -timeout 60m ./...
+
+lint:
+	go vet ./...
+	CGO_ENABLED=0 go vet ./cmd/... ./internal/...
+	golangci-lint run ./...

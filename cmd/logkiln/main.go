@@ -1,0 +1,20 @@
+// Command logkiln turns raw logs into clean rows, ranked reports and database tables.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"logkiln/internal/cli"
+)
+
+func main() {
+	// A closed pipe is then an error of the write, and the run can tidy up.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A second signal ends a run that is slow to stop.
+	context.AfterFunc(ctx, stop)
+	os.Exit(cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}

@@ -94,9 +94,7 @@ func pairsToGroups(out, records []uint64, pairs, groups *shape) (made, rest []ui
 	for len(records) > 0 && end+groups.fixed <= len(out) {
 		pair, group := records[:pairs.size(records)], out[end:end+groups.fixed]
 		records, end = records[len(pair):], end+groups.fixed
-		for i, word := range pair[:groups.keyEnd] {
-			group[i] = word
-		}
+		copyWords(addressOf(group), addressOf(pair), uintptr(groups.keyEnd))
 		group[0] &= keep
 		group[pairs.adds.at] = present(value.isNull(pair))
 		if pair[0]&hasTail == 0 {

@@ -33,7 +33,7 @@ type Options struct {
 	Subject
 	// Gap is the longest silence within a visit.
 	Gap time.Duration
-	// Page is the field that names a page. If empty it is path, else the format's URL.
+	// Page is the field that names a page. If empty it is the format's, if any.
 	Page string
 	// AllRows takes every row for a view, and not only the format's page views.
 	AllRows bool
@@ -73,7 +73,7 @@ func NewPlan(available batch.Schema, roles format.Roles, options Options) (*Plan
 		{Name: Start, Type: batch.Time}, {Name: End, Type: batch.Time}, {Name: Duration, Type: batch.Duration},
 		{Name: Views, Type: batch.Int}, {Name: Bounce, Type: batch.Bool},
 	}
-	if page := cmp.Or(options.Page, defaultPage(available, roles)); page != "" {
+	if page := cmp.Or(options.Page, roles.URL); options.Page != "" || slices.Contains(available.Names(), page) {
 		at, err := available.Index(page)
 		if err != nil {
 			return nil, fmt.Errorf("--page: %w", err)
@@ -93,15 +93,6 @@ func NewPlan(available batch.Schema, roles format.Roles, options Options) (*Plan
 	}
 	p.schema = available.With(fields)
 	return p, nil
-}
-
-func defaultPage(available batch.Schema, roles format.Roles) string {
-	for _, field := range []string{"path", roles.URL} {
-		if slices.Contains(available.Names(), field) {
-			return field
-		}
-	}
-	return ""
 }
 
 // carry makes a field a column of the query's result, and returns which.

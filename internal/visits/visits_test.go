@@ -29,7 +29,7 @@ var (
 		{Name: "city", Type: batch.Text},
 		{Name: "page_view", Type: batch.Bool},
 	}}
-	roles = format.Roles{Time: "time", PageView: "page_view"}
+	roles = format.Roles{Time: "time", URL: "path", PageView: "page_view"}
 )
 
 // null stands for NULL text, and sorts last as NULL does.

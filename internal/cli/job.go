@@ -89,7 +89,13 @@ func (j *job) run(ctx context.Context, t task) error {
 		if err != nil {
 			return nil, nil, err
 		}
-		return t.compute(ctx, &accountedScan{rows, l, summary})
+		accounted := &accountedScan{Scan: rows, ledger: l, summary: summary}
+		results, release, err := t.compute(ctx, accounted)
+		// A scan that has not run by now runs while its rows are written, perhaps to the same screen.
+		if destination := j.out.sink.Destination; (destination == "" || destination == "-") && !isFile(j.streams.Out) {
+			accounted.noProgress = true
+		}
+		return results, release, err
 	})
 }
 
@@ -134,11 +140,15 @@ func (j *job) deliver(ctx context.Context, read []string, tables []sink.Table, p
 // accountedScan fills in the summary when the scan ends.
 type accountedScan struct {
 	*scan.Scan
-	ledger  *ledger
-	summary *account.Summary
+	ledger     *ledger
+	summary    *account.Summary
+	noProgress bool
 }
 
 func (s *accountedScan) Run(ctx context.Context, to batch.Consumer) error {
+	if !s.noProgress {
+		defer showProgress(s.ledger.stderr, func() (int64, int64) { return s.Done.Load(), s.Total.Load() })()
+	}
 	err := s.Scan.Run(ctx, to)
 	// The output may have counted already.
 	guarded, escaped := s.summary.GuardedFormulas, s.summary.EscapedNULs

@@ -160,10 +160,16 @@ func (g *grid) keepLargestGroups() (omission string) {
 func (g *grid) writeHeader() {
 	var line strings.Builder
 	for i, column := range g.columns {
-		line.WriteString(g.aligned(i, column.Name, display.Faint) + gap)
+		line.WriteString(g.aligned(i, column.Name, display.Faint) + g.layout.gap)
 	}
+	which := "by "
 	if g.layout.shares {
-		line.WriteString(g.Paint(display.Faint, display.PadLeft("share", shareWidth)))
+		line.WriteString(g.Paint(display.Faint, display.PadLeft("share", shareWidth)) + g.layout.gap)
+		which = "of "
+	}
+	// Shares and bars seem to belong to the column beside them.
+	if g.ranked >= 0 && g.ranked < len(g.columns)-1 && display.Width(which+g.columns[g.ranked].Name) <= g.layout.barWidth {
+		line.WriteString(g.Paint(display.Faint, which+g.columns[g.ranked].Name))
 	}
 	g.line(line.String())
 }
@@ -189,10 +195,10 @@ func (g *grid) writeRow(row gridRow) {
 		case i < g.per:
 			style = display.Strong
 		}
-		line.WriteString(g.aligned(i, cell, style) + gap)
+		line.WriteString(g.aligned(i, cell, style) + g.layout.gap)
 	}
 	if g.layout.shares {
-		line.WriteString(g.Paint(display.Faint, display.PadLeft(display.Share(row.value/g.table.Total), shareWidth)) + gap)
+		line.WriteString(g.Paint(display.Faint, display.PadLeft(display.Share(row.value/g.table.Total), shareWidth)) + g.layout.gap)
 	}
 	line.WriteString(g.Paint(display.Accent, bar(row.value/g.layout.peak, g.layout.barWidth)))
 	g.line(line.String())

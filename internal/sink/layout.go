@@ -19,6 +19,7 @@ const (
 // layout is how a grid shares out the width of the screen.
 type layout struct {
 	widths   []int
+	gap      string
 	shares   bool
 	barWidth int
 	// spare is the width that columns may still grow by.
@@ -31,9 +32,10 @@ type layout struct {
 	records bool
 }
 
-// newLayout gives up, in this order: long bars, the ends of long text, bars, more text, shares, columns.
+// newLayout gives up, in this order: long bars, the ends of long text, bars, more text, shares, wide
+// gaps, columns.
 func (g *grid) newLayout() *layout {
-	l := &layout{widths: make([]int, len(g.columns)), shares: g.ranked >= 0 && g.table.Total > 0}
+	l := &layout{gap: gap, widths: make([]int, len(g.columns)), shares: g.ranked >= 0 && g.table.Total > 0}
 	for i, column := range g.columns {
 		l.widths[i] = display.Width(column.Name)
 	}
@@ -61,6 +63,9 @@ func (g *grid) newLayout() *layout {
 	}
 	if l.shares && l.spare+g.cuttable(l, narrowestText) < 0 {
 		l.shares, l.spare = false, l.spare+shareWidth+len(gap)
+	}
+	if l.spare+g.cuttable(l, narrowestText) < 0 {
+		l.gap, l.spare = " ", l.spare+len(l.widths)-1
 	}
 	if l.records = l.spare+g.cuttable(l, narrowestText) < 0; !l.records {
 		g.cutText(l, 0)

@@ -158,13 +158,21 @@ func (c chart) draw(table Table, all []*series) (drawn float64) {
 			bars[i], peak, drawn = append(bars[i], sum), max(peak, sum), drawn+sum
 		}
 	}
-	c.heading(table, strings.TrimSpace(table.RankedBy+" "+perStep(c.step, merged)))
-	if labelWidth == 0 {
+	var remark string
+	if c.step > 0 {
+		remark = table.RankedBy + " " + perStep(c.step, merged)
+	}
+	c.heading(table, remark)
+	switch {
+	case labelWidth == 0 && len(c.starts) == 1:
+		c.line(c.axis(0, room) + gap + display.Count(int64(peak)))
+		return drawn
+	case labelWidth == 0:
 		for level := chartHeight - 1; level >= 0; level-- {
 			scale := map[int]string{0: "0", chartHeight - 1: display.Count(int64(peak))}[level]
 			c.line(c.Paint(display.Faint, display.PadLeft(scale, figureWidth)) + gap + c.slice(bars[0], peak, barWidth, level, chartHeight))
 		}
-	} else {
+	default:
 		for i, s := range all {
 			c.line(display.PadRight(display.Cut(s.label, labelWidth), labelWidth) + gap +
 				display.PadLeft(display.Count(int64(s.total)), figureWidth) + gap + c.slice(bars[i], peak, barWidth, 0, 1))

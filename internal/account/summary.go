@@ -40,6 +40,10 @@ type Summary struct {
 	GuardedFormulas int64 `json:"guarded_formulas,omitempty"`
 	// EscapedNULs counts values in which NUL became the text \x00 for PostgreSQL.
 	EscapedNULs int64 `json:"escaped_nuls,omitempty"`
+	// Unchanged counts the files in which a load found nothing new, and Copies names those that it
+	// passed over because it has their lines under another name.
+	Unchanged int      `json:"unchanged_files,omitempty"`
+	Copies    []string `json:"copies,omitempty"`
 	// Notes are sentences for the user, such as the advice to give --encoding.
 	Notes []string `json:"notes,omitempty"`
 }

@@ -24,7 +24,7 @@ var ErrChanged = errors.New("it was rotated or rewritten while it was read; run 
 
 // hashEnds hashes the first and last stored bytes of a file, within its pinned size.
 func hashEnds(ctx context.Context, file *source.File) (uint64, error) {
-	stored, err := storage.Open(ctx, file.Location)
+	stored, err := storage.Open(ctx, file.StoredAt())
 	if err != nil {
 		return 0, err
 	}

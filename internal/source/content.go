@@ -46,7 +46,7 @@ func (f *File) OpenRange(ctx context.Context, start, end int64, bytesRead *atomi
 
 // openPlain reads a file that is not packed, of which the caller expects to need up to expected.
 func (f *File) openPlain(ctx context.Context, start, expected, end int64, bytesRead *atomic.Int64) (io.ReadCloser, error) {
-	file, err := storage.Open(ctx, f.Location)
+	file, err := storage.Open(ctx, f.StoredAt())
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/goccy/go-yaml"
+
 	"logkiln/internal/batch"
 	"logkiln/internal/clock"
+	"logkiln/internal/format"
 )
 
 const (
@@ -55,13 +58,36 @@ type Manifest struct {
 
 // Settings say how a table's logs are read. Every load must use the same.
 type Settings struct {
-	// Format is the format's definition.
-	Format   string `json:"format"`
-	Where    string `json:"where,omitempty"`
-	Encoding string `json:"encoding,omitempty"`
-	Zone     string `json:"zone"`
+	// Format is the definition, as YAML, of all the fields that the table's logs have had.
+	// It is empty until a log has been loaded.
+	Format    string `json:"format"`
+	Anonymize bool   `json:"anonymize,omitempty"`
+	Where     string `json:"where,omitempty"`
+	Encoding  string `json:"encoding,omitempty"`
+	Zone      string `json:"zone"`
 	// TimeField decides a row's day. Without one, all rows are in NoDay.
 	TimeField string `json:"time_field,omitempty"`
+}
+
+// ReadFormat returns the table's format, or nil if it has none yet.
+func (s *Settings) ReadFormat() (*format.Format, error) {
+	if s.Format == "" {
+		return nil, nil
+	}
+	// Not format.Read, whose checks do not hold for the union of a family's formats.
+	f := new(format.Format)
+	if err := yaml.Unmarshal([]byte(s.Format), f); err != nil {
+		return nil, fmt.Errorf("the table's format is damaged: %s", yaml.FormatError(err, false, false))
+	}
+	return f, nil
+}
+
+// ColumnOf returns the column that a field is stored in. A log's own date must make way for the day.
+func ColumnOf(field string) string {
+	if strings.EqualFold(field, DayField) {
+		return "log_" + field
+	}
+	return field
 }
 
 // Origin tells apart the rows that can be taken out together: it is a log's number for its whole

@@ -22,7 +22,7 @@ var outputKinds = map[string]outputKind{
 	".tsv": {query{
 		`COPY (%s) TO '{out}' (DELIMITER '\t', NULL '\N', QUOTE '', ESCAPE '')`,
 		`(%s).sink_csv('{out}', separator='\t', null_value=r'\N', quote_style='never', maintain_order=False)`,
-		`INSERT INTO FUNCTION file('{out}', TSVWithNames) %s`,
+		`INSERT INTO FUNCTION file('{out}', TSVRawWithNames) %s`,
 	}, `read_csv('{out}', header=true, delim='\t', quote='', escape='', nullstr='\N')`},
 	".csv": {query{
 		`COPY (%s) TO '{out}'`,
@@ -73,8 +73,9 @@ func (t *trial) digest(rows string) (string, error) {
 		if err != nil {
 			return err
 		}
+		// Values are cast inside a list, since a plain cast would reach the reader and keep "T" or ".120" in a time.
 		return t.do(append(command, "", fmt.Sprintf(
-			`COPY (SELECT count(*) || ' rows, hash ' || coalesce(sum(hash(*COLUMNS(*))), 0) FROM (SELECT COLUMNS(*)::VARCHAR FROM %s)) TO '%s' (FORMAT csv, HEADER false, QUOTE '')`,
+			`COPY (SELECT count(*) || ' rows, hash ' || coalesce(sum(hash(*COLUMNS(*))), 0) FROM (SELECT [COLUMNS(*)]::VARCHAR FROM %s)) TO '%s' (FORMAT csv, HEADER false, QUOTE '')`,
 			t.expand(rows), path))...)
 	})
 	if err != nil {

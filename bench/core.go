@@ -29,12 +29,12 @@ func coreSuite() suite {
 		{
 			name: "top-ids", title: "top ids of one type", input: courseLog, output: ".tsv", goals: steady,
 			logkiln: logkiln(topVideos),
-			rivals:  courseText.then(onlyVideos).top("id").rivals(),
+			rivals:  videoIDs.top("id").rivals(),
 		},
 		{
 			name: "top-pairs", title: "top (id, ip)", input: courseLog, output: ".tsv", goals: plainGoals(),
 			logkiln: logkiln("top {in} --by id,ip"),
-			rivals:  courseText.top("id", "ip").rivals(),
+			rivals:  topPairs.rivals(),
 		},
 		{
 			name: "to-csv", title: "course log to CSV", input: courseLog, output: ".csv", goals: steady,
@@ -46,6 +46,16 @@ func coreSuite() suite {
 			goals:   plainGoals(underMemory(steadyMemory), compactOutput),
 			logkiln: logkiln(cleanCourse),
 			rivals:  courseInstants.rivals(),
+		},
+		{
+			name: "provinces", title: "a track log's views by province", input: trackLog, also: []input{placeTable}, output: ".tsv", goals: steady,
+			logkiln: logkiln("top {in} --by province -n 0"),
+			rivals:  byProvince(trackRows).after(loadPlaces),
+		},
+		{
+			name: "track-etl", title: "a track log's URLs, pages and places to TSV", input: trackLog, also: []input{placeTable}, output: ".tsv", goals: steady,
+			logkiln: logkiln("clean {in} --fields ip,url,page_id,country,province,city"),
+			rivals:  trackPages.then(located).then(columns("ip", "url", "page_id", "country", "province", "city")).after(loadPlaces),
 		},
 		{
 			name: "audit-export", title: "eight fields of an audit log to TSV", input: auditLog, output: ".tsv", goals: steady,

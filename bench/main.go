@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -21,12 +22,14 @@ import (
 func suites() []suite {
 	return []suite{
 		coreSuite(),
+		formatsSuite(),
 	}
 }
 
 type options struct {
 	data, out, page, only string
 	scale                 float64
+	timeout               time.Duration
 	all, prepare, verbose bool
 }
 
@@ -61,10 +64,11 @@ func rootCommand() *cobra.Command {
 	flags.StringVar(&o.page, "page", "docs/performance.md", `the page whose tables get the results; "" for none`)
 	flags.StringVar(&o.only, "only", ".*", "run the jobs whose whole name matches this regular expression")
 	flags.Float64Var(&o.scale, "scale", 1, "multiply the inputs' sizes by this; the page is then left alone")
+	flags.DurationVar(&o.timeout, "timeout", 2*time.Minute, "give up on a job when one run takes this long")
 	flags.BoolVar(&o.all, "all", false, "also run rivals that are known to be far behind")
 	flags.BoolVar(&o.prepare, "prepare", false, "make the inputs, and time nothing")
 	flags.BoolVarP(&o.verbose, "verbose", "v", false, "show every run")
-	command.AddCommand(generateCommand())
+	command.AddCommand(generateCommand(), readCommand())
 	return command
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +13,7 @@ import (
 // execute runs a program to its end, and returns what it cost and what it printed.
 func (b *bench) execute(argv ...string) (cost, []byte, error) {
 	command := exec.CommandContext(b.ctx, argv[0], argv[1:]...)
-	command.Dir = b.root
+	command.Dir, command.WaitDelay = b.root, time.Second
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	forgetOwnPeak()
@@ -32,10 +33,14 @@ func (b *bench) do(argv ...string) error {
 	return err
 }
 
-// execute runs a contender's program, behind a pipe if the job asks for one.
+// execute runs a contender's program, behind a pipe if the job asks for one, for at most --timeout.
 func (t *trial) execute(argv ...string) (cost, []byte, error) {
 	if t.job.piped {
 		argv = append([]string{"sh", "-c", `cat "$0" | "$@"`, t.values["in"]}, argv...)
 	}
-	return t.bench.execute(argv...)
+	limited := *t.bench
+	var cancel context.CancelFunc
+	limited.ctx, cancel = context.WithTimeout(t.ctx, t.timeout)
+	defer cancel()
+	return limited.execute(argv...)
 }

@@ -10,30 +10,35 @@ import (
 
 // delimited reads chosen fields of {in}, each a name at a position from 0, as text. The rest of a line is passed over.
 func delimited(separator string, fields map[int]string) query {
+	return delimitedAfter(0, separator, fields)
+}
+
+// delimitedAfter is delimited for a log that opens with some lines of "#" comments.
+func delimitedAfter(comments int, separator string, fields map[int]string) query {
 	last := 0
 	for position := range fields {
 		last = max(last, position)
 	}
-	var columns, names, picks, parts []string
+	var names, picks, parts []string
 	for position := range last + 1 {
-		name, wanted := fields[position]
-		if wanted {
-			names = append(names, name)
+		if name, wanted := fields[position]; wanted {
+			names = append(names, fmt.Sprintf("c%d AS %s", position, name))
 			picks = append(picks, fmt.Sprintf("%s=pl.nth(%d)", name, position))
 			parts = append(parts, fmt.Sprintf("parts[%d] AS %s", position+1, name))
-		} else {
-			name = fmt.Sprint("c", position)
 		}
-		columns = append(columns, name+": 'VARCHAR'")
 	}
 	escaped := fmt.Sprintf(`'\x%02x'`, separator)
-	return query{
-		fmt.Sprintf(`SELECT %s FROM read_csv('{in}', auto_detect=false, header=false, delim='%s', quote='', escape='', strict_mode=false, columns={%s})`,
-			strings.Join(names, ", "), separator, strings.Join(columns, ", ")),
-		fmt.Sprintf(`pl.scan_csv('{in}', has_header=False, separator=%s, quote_char=None, infer_schema=False, truncate_ragged_lines=True).select(%s)`,
-			escaped, strings.Join(picks, ", ")),
+	rows := query{
+		fmt.Sprintf(`SELECT %s FROM read_csv('{in}', auto_detect=false, header=false, skip=%d, delim='%s', quote='', escape='', strict_mode=false, columns={%s})`,
+			strings.Join(names, ", "), comments, separator, textColumns(last+1)),
+		fmt.Sprintf(`pl.scan_csv('{in}', has_header=False, skip_lines=%d, separator=%s, quote_char=None, infer_schema=False, truncate_ragged_lines=True).select(%s)`,
+			comments, escaped, strings.Join(picks, ", ")),
 		fmt.Sprintf(`WITH splitByChar(%s, line, %d) AS parts SELECT %s FROM file('{in}', LineAsString)`, escaped, last+1, strings.Join(parts, ", ")),
 	}
+	if comments > 0 {
+		rows.clickHouse += ` WHERE NOT startsWith(line, '#')`
+	}
+	return rows
 }
 
 // lines reads {in} as the one column line.
@@ -50,8 +55,22 @@ var paths = query{
 	`SELECT *, cutQueryString(url) AS path FROM ROWS`,
 }
 
+// requestURL reads the URL of a line's first quoted field, a request.
+var requestURL = delimited(`"`, map[int]string{1: "request"}).then(query{
+	`SELECT split_part(request, ' ', 2) AS url FROM ROWS`,
+	`ROWS.select(url=col('request').str.split_exact(' ', 1).struct[1])`,
+	`SELECT splitByChar(' ', request, 2)[2] AS url FROM ROWS`,
+})
+
+// urlAt is requestURL where the URL is always the same word of the line, which saves all but DuckDB a step.
+func urlAt(position int) query {
+	rows := delimited(" ", map[int]string{position: "url"})
+	rows.duckDB = requestURL.duckDB
+	return rows
+}
+
 // combinedPaths reads any log that begins as a common log does.
-var combinedPaths = delimited(" ", map[int]string{6: "url"}).then(paths)
+var combinedPaths = urlAt(6).then(paths)
 
 const duckDBCourse = `FROM read_csv('{in}', auto_detect=false, header=false, quote='', escape='', timestampformat='%d/%b/%Y:%H:%M:%S +0800',
 	columns={ip: 'VARCHAR', time: 'TIMESTAMP', day: 'TINYINT', traffic: 'INT', type: 'VARCHAR', id: 'INT'})`
@@ -62,15 +81,10 @@ var courseText = query{
 	`pl.scan_csv('{in}', has_header=False, quote_char=None,
 		schema={'ip': pl.String, 'time': pl.String, 'day': pl.Int8, 'traffic': pl.String, 'type': pl.String, 'id': pl.Int32})
 		.with_columns(col('traffic').str.strip_chars_end().cast(pl.Int32))`,
-	`SELECT * FROM file('{in}', CSV, 'ip String, time String, day UInt8, traffic UInt32, type String, id UInt32')`,
+	`WITH splitByChar(',', line) AS parts
+	SELECT parts[1] AS ip, parts[2] AS time, toUInt8(parts[3]) AS day, toUInt32(trimRight(parts[4])) AS traffic, parts[5] AS type, toUInt32(parts[6]) AS id
+	FROM file('{in}', LineAsString)`,
 }
-
-// courseInstants has times as instants, for Parquet.
-var courseInstants = courseText.then(query{
-	`SELECT * REPLACE ((time - INTERVAL 8 HOUR)::TIMESTAMPTZ AS time) FROM ROWS`,
-	`ROWS.with_columns(col('time').str.to_datetime('%d/%b/%Y:%H:%M:%S %z'))`,
-	`SELECT * REPLACE (toDateTime64(parseDateTime(time, '%d/%b/%Y:%H:%i:%s %z', 'UTC'), 3) AS time) FROM ROWS`,
-})
 
 // courseClock has times as the log's clock showed them, for text.
 var courseClock = courseText.then(query{
@@ -83,11 +97,48 @@ var courseClock = courseText.then(query{
 		'-', substring(time, 1, 2), ' ', substring(time, 13, 8)) AS time) FROM ROWS`,
 })
 
-var onlyVideos = query{
-	`SELECT * FROM ROWS WHERE type = 'video'`,
-	`ROWS.filter(col('type') == 'video')`,
-	`SELECT * FROM ROWS WHERE type = 'video'`,
+// courseInstants has times as instants, for Parquet.
+var courseInstants = query{duckDBCourse, courseText.polars, courseClock.clickHouse}.then(query{
+	`SELECT * REPLACE ((time - INTERVAL 8 HOUR)::TIMESTAMPTZ AS time) FROM ROWS`,
+	`ROWS.with_columns(col('time').str.to_datetime('%d/%b/%Y:%H:%M:%S %z'))`,
+	`SELECT * REPLACE (toDateTime64(time, 3, 'Asia/Shanghai') AS time) FROM ROWS SETTINGS cast_string_to_date_time_mode = 'basic'`,
+})
+
+var videoIDs = query{
+	`SELECT id FROM (` + duckDBCourse + `) WHERE type = 'video'`,
+	`(` + courseText.polars + `).filter(col('type') == 'video')`,
+	`SELECT toUInt32(substringIndex(line, ',', -1)) AS id FROM file('{in}', LineAsString) WHERE line LIKE '%,video,%'`,
 }
+
+// topPairs ranks (id, ip). ClickHouse halves its time by grouping on the address as a number.
+var topPairs = query{
+	courseText.top("id", "ip").duckDB,
+	courseText.top("id", "ip").polars,
+	`SELECT id, IPv4NumToString(address) AS ip, count() AS n FROM (SELECT id, IPv4StringToNum(ip) AS address FROM (` + courseText.clickHouse + `))
+	GROUP BY id, address ORDER BY n DESC, id, ip LIMIT 10`,
+}
+
+// trackRows reads a track log's URL and address. DuckDB is faster when it is told all 52 columns.
+var trackRows = query{
+	`SELECT c1 AS url, c13 AS ip FROM read_csv('{in}', auto_detect=false, header=false, delim=chr(1), quote='', escape='', columns={` + textColumns(52) + `})`,
+	trackFields.polars, trackFields.clickHouse,
+}
+
+var trackFields = delimited("\x01", map[int]string{1: "url", 13: "ip"})
+
+func textColumns(count int) string {
+	columns := make([]string, count)
+	for i := range columns {
+		columns[i] = fmt.Sprintf("c%d: 'VARCHAR'", i)
+	}
+	return strings.Join(columns, ", ")
+}
+
+var trackPages = trackRows.then(query{
+	`SELECT *, CASE WHEN contains(url, 'topicId=') THEN try_cast(regexp_extract(url, 'topicId=(\d+)', 1) AS INT) END AS page_id FROM ROWS`,
+	`ROWS.with_columns(page_id=col('url').str.extract(r'topicId=(\d+)').cast(pl.Int32))`,
+	`SELECT *, toUInt32OrNull(extract(url, 'topicId=([0-9]+)')) AS page_id FROM ROWS`,
+})
 
 // auditExport reads the eight exported fields of an audit log. A line without JSON has only a message.
 var auditExport = lines.then(query{

@@ -28,6 +28,7 @@ func newReport(streams Streams) *cobra.Command {
 	flags := command.Flags()
 	flags.StringSliceVar(&options.Panels, "panel", nil, "the `panels` to show (default: all)")
 	flags.StringSliceVar(&options.Per, "per", nil, "add these `fields` to every panel, and rank within their values")
+	flags.BoolVar(&options.Visits, "visits", false, "add the panels visits, entry and exit, with visits cut at 30 minutes")
 	flags.IntVarP(&options.Limit, "limit", "n", defaultLimit, "how many rows a ranking shows; 0 for all")
 	j.addFlags(command)
 	return command

@@ -9,6 +9,7 @@ import (
 	"logkiln/internal/format"
 	"logkiln/internal/sink"
 	"logkiln/internal/usage"
+	"logkiln/internal/visits"
 )
 
 // The panels that every format has.
@@ -40,6 +41,20 @@ func sharedPanels(definition format.Report, roles format.Roles, available batch.
 		return []format.Panel{totals}
 	}
 	return []format.Panel{totals, timeline}
+}
+
+// visitPanels returns the panels whose rows are visits, less any whose name the format uses.
+func visitPanels(definition format.Report) []format.Panel {
+	bounceRate := format.Measure{Avg: visits.Bounce, As: "bounce_rate"}
+	return slices.DeleteFunc([]format.Panel{
+		{Name: "visits", Title: "Visits", TitleZH: "访问", Measures: []format.Measure{
+			bounceRate, {Avg: visits.Views, As: "views_per_visit"}, {Avg: visits.Duration, As: "visit_duration"},
+		}},
+		{Name: "entry", Title: "Entry pages", TitleZH: "入口页面", By: []string{visits.EntryPage}, Measures: []format.Measure{bounceRate}, Sort: countColumn},
+		{Name: "exit", Title: "Exit pages", TitleZH: "退出页面", By: []string{visits.ExitPage}},
+	}, func(panel format.Panel) bool {
+		return slices.ContainsFunc(definition.Panels, func(own format.Panel) bool { return own.Name == panel.Name })
+	})
 }
 
 // plan returns a panel's query and its table, which is yet to be named.

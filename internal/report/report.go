@@ -3,7 +3,6 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"logkiln/internal/sink"
 	"logkiln/internal/suggest"
 	"logkiln/internal/usage"
+	"logkiln/internal/visits"
 )
 
 // Options are the command line's choices.
@@ -26,17 +26,29 @@ type Options struct {
 	Limit int
 	// Chinese takes the panels' Chinese titles.
 	Chinese bool
+	// Visits adds the panels of visits, which otherwise show only when named: they cost far more.
+	Visits bool
 	// Span fixes the timeline's ends, which otherwise follow the rows.
 	Span Span
 }
 
 // Report is a planned report. It never changes, so it may be run by several goroutines at once.
 type Report struct {
-	tables []sink.Table
-	// queries has one query for each table, and then any that a timeline needs besides.
-	queries []aggregate.Query
-	per     []string
-	span    Span
+	tables  []sink.Table
+	sources []source // one for each table
+	// queries are asked of the log, and visitQueries of its visits.
+	queries, visitQueries []aggregate.Query
+	visits                *visits.Plan
+	// Among the queries, these give the rows of each minute, whatever --per, and those of the visits.
+	minutesAt, visitsAt int
+	per                 []string
+	span                Span
+}
+
+// source is the query behind a table.
+type source struct {
+	ofVisits bool
+	at       int
 }
 
 // New plans the report of a format whose scan offers the available fields.
@@ -47,29 +59,55 @@ func New(definition format.Report, roles format.Roles, available batch.Schema, o
 			return nil, fmt.Errorf("--per: %w", err)
 		}
 	}
-	panels, err := choose(append(sharedPanels(definition, roles, available), definition.Panels...), options.Panels)
+	ofVisits := visitPanels(definition)
+	panels, err := choose(slices.Concat(sharedPanels(definition, roles, available), definition.Panels, ofVisits), options.Panels)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{per: options.Per, span: options.Span}
 	for _, panel := range panels {
-		query, table, err := plan(panel, available, options)
-		if errors.As(err, new(*suggest.UnknownError)) && len(options.Panels) == 0 && lacksField(query, available) {
+		isOfVisits := slices.ContainsFunc(ofVisits, func(p format.Panel) bool { return p.Name == panel.Name })
+		if isOfVisits && !options.Visits && len(options.Panels) == 0 {
 			continue
 		}
-		if err != nil {
+		if isOfVisits && r.visits == nil {
+			if r.visits, err = visits.NewPlan(available, roles, visits.Options{Gap: visits.DefaultGap, Details: options.Per}); err != nil {
+				return nil, err
+			}
+			r.visitsAt, r.queries = len(r.queries), append(r.queries, r.visits.Query())
+		}
+		if err := r.add(panel, isOfVisits, available, options); err != nil {
 			return nil, fmt.Errorf("panel %s: %w", panel.Name, err)
 		}
-		table.Name, table.Title = panel.Name, cmp.Or(panel.Title, panel.Name)
-		if options.Chinese {
-			table.Title = cmp.Or(panel.TitleZH, table.Title)
-		}
-		r.queries, r.tables = append(r.queries, query), append(r.tables, table)
 	}
-	if len(r.per) > 0 && r.timelineAt() >= 0 {
-		r.queries = append(r.queries, aggregate.Query{By: []string{minuteField}, ByKey: true})
+	if at := r.timelineAt(); at >= 0 {
+		if r.minutesAt = r.sources[at].at; len(r.per) > 0 {
+			r.minutesAt, r.queries = len(r.queries), append(r.queries, aggregate.Query{By: []string{minuteField}, ByKey: true})
+		}
 	}
 	return r, nil
+}
+
+// add plans a panel, unless the input lacks its fields and nobody named it.
+func (r *Report) add(panel format.Panel, ofVisits bool, available batch.Schema, options Options) error {
+	queries := &r.queries
+	if ofVisits {
+		queries, available = &r.visitQueries, r.visits.Schema()
+	}
+	query, table, err := plan(panel, available, options)
+	if errors.As(err, new(*suggest.UnknownError)) && len(options.Panels) == 0 && lacksField(query, available) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	table.Name, table.Title = panel.Name, cmp.Or(panel.Title, panel.Name)
+	if options.Chinese {
+		table.Title = cmp.Or(panel.TitleZH, table.Title)
+	}
+	r.tables, r.sources = append(r.tables, table), append(r.sources, source{ofVisits, len(*queries)})
+	*queries = append(*queries, query)
+	return nil
 }
 
 func choose(panels []format.Panel, names []string) ([]format.Panel, error) {
@@ -97,16 +135,17 @@ func choose(panels []format.Panel, names []string) ([]format.Panel, error) {
 // Tables describes the panels, in order.
 func (r *Report) Tables() []sink.Table { return r.tables }
 
-// Queries returns what Finish needs computed. The first are those of the tables, in their order.
+// Queries returns what Finish needs computed.
 func (r *Report) Queries() []aggregate.Query { return r.queries }
 
 // RowFilter says which of the log's rows a row of table i counts: those that have its values in
 // the key fields and meet the condition. It has no keys where that cannot be said.
 func (r *Report) RowFilter(i int) (keys []string, condition string) {
-	if i == r.timelineAt() {
+	if i == r.timelineAt() || r.sources[i].ofVisits {
 		return nil, ""
 	}
-	return slices.Concat(r.queries[i].Per, r.queries[i].By), r.queries[i].Where.String()
+	query := r.queries[r.sources[i].at]
+	return slices.Concat(query.Per, query.By), query.Where.String()
 }
 
 // Fields returns the fields that the scan must give.
@@ -116,59 +155,6 @@ func (r *Report) Fields() []string {
 		fields = append(fields, query.Fields()...)
 	}
 	return distinct(fields)
-}
-
-// Run computes the panels from rows, which have the fields of Fields. The results are valid until
-// release is called.
-func (r *Report) Run(ctx context.Context, rows batch.Stream, options aggregate.Options) (results []sink.Result, release func() error, err error) {
-	set, err := aggregate.New(rows.Schema(), r.queries, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, set.Close())
-		}
-	}()
-	if err = rows.Run(ctx, set); err != nil {
-		return nil, nil, err
-	}
-	computed, err := set.Results(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if results, err = r.Finish(ctx, computed); err != nil {
-		return nil, nil, err
-	}
-	return results, set.Close, nil
-}
-
-// Finish turns the results of Queries, wherever they were computed, into those of Tables.
-func (r *Report) Finish(ctx context.Context, computed []aggregate.Result) ([]sink.Result, error) {
-	results := make([]sink.Result, len(r.tables))
-	for i := range results {
-		results[i] = sink.Result{Rows: computed[i].Rows, Groups: computed[i].Groups, Total: computed[i].Total}
-	}
-	at := r.timelineAt()
-	if at < 0 {
-		return results, nil
-	}
-	// The step comes from all rows together, so that every value of --per has the same one.
-	overall := computed[at].Rows
-	if len(r.per) > 0 {
-		overall = computed[len(computed)-1].Rows
-	}
-	minutes, err := batch.Collect(ctx, overall)
-	if err != nil {
-		return nil, err
-	}
-	source := computed[at].Rows
-	if len(r.per) == 0 {
-		source = batch.Of(source.Schema(), minutes)
-	}
-	timeline := newTimeline(source, r.per, minutes, r.span)
-	results[at] = sink.Result{Rows: timeline, Total: float64(timeline.rows)}
-	return results, nil
 }
 
 func (r *Report) timelineAt() int {

@@ -30,6 +30,7 @@ fields:
   - {name: repeat_count, key: count, type: int}
 roles: {time: time, address: source_ip, visitor: [source_ip]}
 report:
+  counts: events
   panels:
     - {name: type, title: Types, title_zh: 类型, by: [type]}
     - {name: subject, title: Subjects, title_zh: 主题, where: "subject IS NOT NULL", by: [subject]}

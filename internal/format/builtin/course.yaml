@@ -18,6 +18,7 @@ fields:
   - {name: id, type: int}
 roles: {time: time, address: ip, visitor: [ip]}
 report:
+  counts: views
   totals: [{sum: traffic, as: traffic}]
   panels:
     - {name: video, title: Videos, title_zh: 视频, where: "type = 'video'", by: [id], measures: [{distinct: visitor, as: visitors}], sort: count}

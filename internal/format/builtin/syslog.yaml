@@ -13,6 +13,7 @@ fields:
   - {name: priority, type: int, hidden: true}
 roles: {time: time}
 report:
+  counts: events
   panels:
     - {name: app, title: Programs, title_zh: 程序, by: [app]}
     - {name: host, title: Hosts, title_zh: 主机, by: [host]}

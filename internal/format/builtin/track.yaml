@@ -57,6 +57,7 @@ fields:
   - {name: page_id, type: int, from: url, match: 'topicId=(\d+)'}
 roles: {time: time, address: ip, url: url, referer: referer, user_agent: user_agent, visitor: [guid]}
 report:
+  counts: views
   panels:
     - {name: province, title: Provinces, title_zh: 省份, by: [province], all: true}
     - {name: page, title: Topic pages, title_zh: 专题页面, where: "page_id IS NOT NULL", by: [page_id]}

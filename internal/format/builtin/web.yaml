@@ -46,6 +46,7 @@ fields:
   - {name: _extension, from: path, part: extension, internal: true}
 roles: {time: time, address: ip, url: path, referer: referer, user_agent: user_agent, visitor: [ip, user_agent], page_view: page_view}
 report:
+  counts: requests
   totals: [{sum: page_view, as: page_views}, {sum: bytes, as: bytes}, {sum: error, as: errors}]
   panels:
     - {name: page, title: Pages, title_zh: 页面, where: page_view, by: [path]}

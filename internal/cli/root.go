@@ -50,9 +50,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	if anonymize, _ := command.Flags().GetBool("anonymize"); anonymize {
 		message = derive.Anonymize(message)
 	}
-	for line := range strings.SplitSeq("logkiln: "+message, "\n") {
-		fmt.Fprintln(streams.Err, display.Printable(line))
-	}
+	fmt.Fprintln(streams.Err, "logkiln:", display.PrintableExcept(message, "\n\t"))
 	switch {
 	case !started:
 		fmt.Fprintf(streams.Err, "See `%s --help`.\n", command.CommandPath())

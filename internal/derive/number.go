@@ -5,8 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 )
@@ -38,8 +40,13 @@ func readShortDigits(text string) (value int64, ok bool) {
 	return int64((digits*10000 + digits>>32) & 0xffffffff), ok
 }
 
-// ReadInt reads a whole number, which a spreadsheet may have saved as 54.0.
-func ReadInt(text string) (int64, error) {
+// thousands matches digits in groups. One point before three digits could be either kind.
+var thousands = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^-?[1-9]\d{0,2}(?:(?:[,' \x{a0}\x{202f}]\d{3})+|(?:\.\d{3}){2,})$`)
+})
+
+// readInt reads a whole number, which a spreadsheet may have saved as 54.0 or 1,234.
+func readInt(text string) (int64, error) {
 	value, digits := int64(0), 0
 	for ; digits < len(text) && digits < 18 && text[digits]-'0' < 10; digits++ {
 		value = value*10 + int64(text[digits]-'0')
@@ -47,8 +54,15 @@ func ReadInt(text string) (int64, error) {
 	if digits == len(text) && digits > 0 {
 		return value, nil
 	}
-	if whole, fraction, found := strings.Cut(text, "."); found && len(fraction) != 3 && strings.Trim(fraction, "0") == "" {
-		text = whole // but 1.000 may be a thousand
+	if thousands().MatchString(text) {
+		text = strings.Map(func(r rune) rune {
+			if r == '-' || r >= '0' && r <= '9' {
+				return r
+			}
+			return -1
+		}, text)
+	} else if whole, fraction, found := strings.Cut(text, "."); found && len(fraction) != 3 && strings.Trim(fraction, "0") == "" {
+		text = whole
 	}
 	value, err := strconv.ParseInt(text, 10, 64)
 	if err != nil {

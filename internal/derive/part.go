@@ -190,7 +190,7 @@ var (
 )
 
 func ofPriority(priority string, names []string, divisor int64) (string, bool) {
-	number, err := ReadInt(priority)
+	number, err := readInt(priority)
 	if err != nil || number < 0 || number >= int64(len(facilities)*len(severities)) {
 		return "", false
 	}

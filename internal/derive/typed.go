@@ -103,7 +103,7 @@ func (t *typer) ints(in, out []*batch.Column, rows int) error {
 	for row, text := range texts {
 		value, ok := readShortDigits(text)
 		if values[row] = value; !ok {
-			retry(t, text, out[0], values, row, ReadInt)
+			retry(t, text, out[0], values, row, readInt)
 		}
 	}
 	return nil

@@ -30,6 +30,8 @@ const (
 type Reading struct {
 	// Format is nil where the sample has nothing but blank lines, comments and a header.
 	Format *format.Format
+	// Header is then the format that the header suggests, if there is one.
+	Header *format.Format
 	Layout parse.Layout
 	// Seen lists the format's optional fields that the sample has.
 	Seen []string
@@ -115,8 +117,12 @@ func (d *Detector) Detect(sample []byte) (Reading, error) {
 	if best := choose(trials); best != nil {
 		return best.Reading, nil
 	}
-	if slices.ContainsFunc(trials, func(t trial) bool { return t.headerOnly }) {
-		return Reading{}, nil
+	if headed := slices.DeleteFunc(slices.Clone(trials), func(t trial) bool { return !t.headerOnly }); len(headed) > 0 {
+		best := slices.MaxFunc(headed, func(a, b trial) int { return a.Format.Detect.Priority - b.Format.Detect.Priority })
+		return Reading{Header: best.Format, Layout: best.Layout}, nil
+	}
+	if rest, isArray := bytes.CutPrefix(bytes.TrimLeft(sample, "\ufeff \r\n"), []byte("[")); isArray && bytes.HasPrefix(bytes.TrimSpace(rest), []byte("{")) {
+		return Reading{}, errors.New("it is one JSON array, and logkiln reads an object a line; jq -c '.[]' converts it")
 	}
 	return Reading{}, undetected(trials)
 }
@@ -158,7 +164,11 @@ func choose(trials []trial) *trial {
 const excerptWidth = 50
 
 func undetected(trials []trial) error {
-	nearest := slices.MaxFunc(trials, func(a, b trial) int { return cmp.Compare(a.nearness(), b.nearness()) })
+	// Of formats that are as near, the commonest is the particular one with the lowest priority.
+	rarity := func(t trial) uint { return uint(t.Format.Detect.Priority) }
+	nearest := slices.MaxFunc(trials, func(a, b trial) int {
+		return cmp.Or(cmp.Compare(a.nearness(), b.nearness()), cmp.Compare(rarity(b), rarity(a)))
+	})
 	var message strings.Builder
 	fmt.Fprintf(&message, "no format fits its lines. The nearest is %s", nearest.Format.Name)
 	switch reject := nearest.firstReject; {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -32,8 +33,8 @@ type Sample struct {
 // keyValues is what a key's values have in common.
 type keyValues struct {
 	name string
-	// blanks counts empty values and hyphens, which fit every type, and count all others.
-	blanks, count                                   int
+	// count leaves out empty values and hyphens, which fit every type.
+	count                                           int
 	quoted, ints, floats, bools, addresses          int
 	times, dates, ambiguousTimes, epochs, clockFace int
 	distinct                                        map[string]bool
@@ -42,7 +43,6 @@ type keyValues struct {
 
 func (k *keyValues) add(value string, quoted bool) {
 	if value == "" || value == "-" {
-		k.blanks++
 		return
 	}
 	if len(k.distinct) <= fewValues && !k.distinct[value] {
@@ -60,11 +60,11 @@ func (k *keyValues) add(value string, quoted bool) {
 	if hopeful(k.floats) {
 		// A leading zero or plus, or more digits than fit, would be lost in a number.
 		digits := strings.TrimPrefix(value, "-")
-		_, intErr := derive.ReadInt(value)
+		_, intErr := strconv.ParseInt(value, 10, 64)
 		_, floatErr := derive.ReadFloat(value)
 		hasPoint := strings.Contains(value, ".")
 		plain := value[0] != '+' && (len(digits) < 2 || digits[0] != '0' || digits[1] == '.')
-		count(&k.ints, plain && intErr == nil && !hasPoint)
+		count(&k.ints, plain && intErr == nil)
 		count(&k.floats, plain && floatErr == nil && (hasPoint || intErr == nil || strings.ContainsAny(digits, "+-")))
 	}
 	if hopeful(k.addresses) {
@@ -134,11 +134,15 @@ func Infer(f *format.Format, samples []Sample, given []batch.Field) (*format.For
 		return inferred.Field(name) != nil || slices.ContainsFunc(keys, func(k *keyValues) bool { return k.name == name })
 	}
 	for _, key := range keys {
+		nameless := strings.IndexFunc(key.name, isNameRune) < 0
+		if nameless && key.count == 0 {
+			continue // a delimiter at the end of each line
+		}
 		byKey[key.name] = key
 		field := format.Field{Name: key.name, Type: key.commonType()}
 		if flat := strings.ReplaceAll(key.name, ".", "_"); f.Parse.Syntax == parse.JSON && !taken(flat) {
 			field.Name, field.Key = flat, key.name
-		} else if inferred.Field(key.name) != nil || strings.IndexFunc(key.name, isNameRune) < 0 {
+		} else if inferred.Field(key.name) != nil || nameless && f.Parse.Syntax == parse.Delimited {
 			field.Name, field.Key = fmt.Sprintf("column_%d", len(inferred.Fields)), key.name
 		}
 		inferred.Fields = append(inferred.Fields, field)

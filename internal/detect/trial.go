@@ -87,16 +87,17 @@ func (t *trial) share() float64 { return float64(t.rows) / float64(max(t.rows+t.
 // nearness ranks the formats that do not fit.
 func (t *trial) nearness() float64 {
 	switch {
+	case errors.Is(t.refusal, errUnlike):
+		return t.share() / 4
 	case t.refusal != nil && t.rows > 0:
 		return t.share()
 	case t.refusal != nil || t.rejected == 0:
 		return -1
-	case t.Format.Parse.Syntax == parse.Delimited && t.firstReject.At == len(t.firstReject.Text) && t.rows == 0:
-		// A line with too few cells is read to its end, but only its delimiters are a likeness.
-		return float64(strings.Count(t.firstReject.Text, string(rune(t.Layout.Delimiter)))) / float64(slices.Min(t.Layout.Cells))
 	}
-	return t.share() + float64(t.firstReject.At)/float64(len(t.firstReject.Text)+1)
+	return t.share() + t.firstReject.Likeness(&t.Format.Parse, t.Layout)
 }
+
+var errUnlike = errors.New("most values do not look like their fields")
 
 // trier holds one goroutine's parsers for a candidate.
 type trier struct {
@@ -174,7 +175,7 @@ func (t *trial) refuseLoneOrSpareColumns() {
 		t.refusal = errors.New("its header names other columns too")
 	case t.rows+t.rejected == 0 && len(skip) > 0:
 		// Words with spaces between them are more likely a sentence.
-		t.headerOnly = !strings.Contains(skip[len(skip)-1], " ")
+		t.headerOnly = !strings.Contains(skip[len(skip)-1], " ") && (spec.Header == parse.HeaderRequired || t.Layout.Named)
 	}
 }
 
@@ -208,7 +209,7 @@ func (t *trier) lookAtValues(result *trial, thinned []byte, forced bool) error {
 			}
 		}
 		if bad := t.evaluator.BadValues; len(bad) > 0 && firstBad == nil {
-			firstBad = fmt.Errorf("most values do not look like their fields: %s", bad[0].Reason())
+			firstBad = fmt.Errorf("%w: %s", errUnlike, bad[0].Reason())
 		}
 		badValues += len(t.evaluator.BadValues)
 		return nil

@@ -47,10 +47,12 @@ func (f *Format) AddKnown(fits Fits) {
 	f.keepFilledRoles()
 }
 
+var underscores = strings.NewReplacer("-", "_", " ", "_")
+
 func (f *Format) findKnown(known *Field, fits Fits) *Field {
-	for _, name := range known.From {
+	for _, name := range append([]string{known.Name}, known.From...) {
 		for i := range f.Fields {
-			if own := &f.Fields[i]; strings.EqualFold(strings.ReplaceAll(own.Name, "-", "_"), name) && fits(own, known) {
+			if own := &f.Fields[i]; strings.EqualFold(underscores.Replace(own.Name), name) && fits(own, known) {
 				return own
 			}
 		}

@@ -19,10 +19,10 @@ type other struct {
 
 // foundKey is a key that a line of JSON or logfmt had.
 type foundKey struct {
-	name     string
-	cell     *cell // nil unless the key is wanted
-	declared bool
-	listed   bool
+	name             string
+	cell             *cell // nil unless the key is wanted
+	declared         bool
+	listed, observed bool
 }
 
 func (p *Parser) newFoundKey(name string) foundKey {
@@ -71,6 +71,13 @@ func (p *Parser) eachUndeclared(visit func(row int, key, value string, s span)) 
 }
 
 func (p *Parser) observe() {
+	// A key that is always null is still a key, and has its place among the others.
+	for _, o := range p.others {
+		if !o.key.observed {
+			o.key.observed = true
+			p.options.Observe(o.key.name, "", false)
+		}
+	}
 	p.eachUndeclared(func(_ int, key, value string, s span) {
 		p.options.Observe(key, value, p.spec.Syntax == JSON && p.isString(s))
 	})

@@ -179,34 +179,34 @@ func filled(cells []string) (count int) {
 
 // findHeader sets the lines to skip, and the columns where a header names them.
 func (t *table) findHeader(spec *Spec, layout *Layout) error {
-	if spec.Header == HeaderRequired && t.width > MaxColumns {
-		return fmt.Errorf("it has over %d columns, which is the limit", MaxColumns)
-	}
-	var titles []string
+	var above []string
 	for _, r := range t.records[:min(len(t.records), maxTitleLines+1)] {
 		cells := r.values()
-		titles = append(titles, strings.Clone(r.text))
-		wide := 2*filled(cells) > len(r.cells) || t.width <= 1
+		above = append(above, strings.Clone(r.text))
+		wide := 2*filled(cells) > len(r.cells)
 		switch {
-		case spec.Header == HeaderRequired && len(r.cells) == max(t.width, 1) && wide:
+		case spec.Header == HeaderRequired:
+			if t.width > MaxColumns {
+				return fmt.Errorf("it has over %d columns, which is the limit", MaxColumns)
+			}
+			if len(r.cells) != max(t.width, 1) || !wide {
+				continue
+			}
 			if !allNames(cells) {
 				return errNoHeader
 			}
-			layout.Columns, layout.Cells, layout.Skip = distinctNames(cells), []int{len(r.cells)}, titles
+			layout.Columns, layout.Cells, layout.Skip, layout.Named = distinctNames(cells), []int{len(r.cells)}, above, true
 			return nil
-		case spec.Header == HeaderRequired:
 		case namesColumns(cells, spec.Columns):
-			layout.Columns, layout.Skip = cells, titles
+			layout.Columns, layout.Skip, layout.Named = cells, above, true
 			if len(cells) > slices.Max(layout.Cells) {
 				layout.Cells = []int{len(cells)}
 			}
-			return nil
 		case spec.Header == HeaderNone:
-		case r.fits(layout.Cells) && wide && allNames(cells):
-			layout.Skip = titles
-			return nil
-		case len(titles) == len(layout.Skip)+1 && isTitle(cells) && t.fitting > 0:
-			layout.Skip = titles
+		case r.fits(layout.Cells) && allNames(cells):
+			layout.Skip = above
+		case !layout.Named && len(above) == len(layout.Skip)+1 && isTitle(cells) && t.fitting > 0:
+			layout.Skip = above
 		case r.fits(layout.Cells):
 			return nil
 		}
@@ -257,7 +257,10 @@ func distinctNames(names []string) []string {
 // come from a spreadsheet, which quotes, or from a database, whose values are exact but escaped.
 func (t *table) findDialect(spec *Spec, layout *Layout, text string) {
 	layout.Quotes, layout.Trim = t.delimiter > ' ', t.delimiter > ' ' || spec.Delimiter > " "
-	layout.EmptyIsNull = spec.Header == HeaderRequired && t.delimiter == '\t' && !strings.Contains(text, `\N`) || spec.Header != "" && t.delimiter > ' '
+	layout.EmptyIsNull = spec.Header != "" && t.delimiter > ' ' || spec.Header == HeaderRequired && t.delimiter == '\t' && !strings.Contains(text, `\N`)
+	layout.QuotedIsExact = spec.Header != "" && slices.ContainsFunc(t.records, func(r record) bool {
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return !strings.HasSuffix(cell, `"`) })
+	})
 	if t.delimiter > ' ' {
 		return
 	}

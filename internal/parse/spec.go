@@ -90,19 +90,24 @@ type Layout struct {
 	Delimiter byte     `json:"delimiter,omitempty"`
 	Columns   []string `json:"columns,omitempty"`
 	Cells     []int    `json:"cells,omitempty"`
+	// Named says that the columns are as a header names them.
+	Named bool `json:"named,omitempty"`
 	// Skip has the file's titles and header, which are skipped wherever they stand.
 	Skip    []string `json:"skip,omitempty"`
 	Quotes  bool     `json:"quotes,omitempty"`
 	Trim    bool     `json:"trim,omitempty"`
 	Escapes string   `json:"escapes,omitempty"`
-	// EmptyIsNull says that an empty cell without quotes is NULL, as in CSV.
+	// QuotedIsExact says that a cell in quotes is never NULL. That is not so where all cells are.
+	QuotedIsExact bool `json:"quoted_is_exact,omitempty"`
+	// EmptyIsNull says that an empty cell is NULL, as in CSV.
 	EmptyIsNull bool `json:"empty_is_null,omitempty"`
 }
 
 // Equal reports whether one parser serves both layouts.
 func (l *Layout) Equal(other *Layout) bool {
 	return l.Delimiter == other.Delimiter && l.Quotes == other.Quotes && l.Trim == other.Trim && l.Escapes == other.Escapes &&
-		l.EmptyIsNull == other.EmptyIsNull && slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Cells, other.Cells) && slices.Equal(l.Skip, other.Skip)
+		l.EmptyIsNull == other.EmptyIsNull && l.QuotedIsExact == other.QuotedIsExact &&
+		slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Cells, other.Cells) && slices.Equal(l.Skip, other.Skip)
 }
 
 // syntax is a way to split lines.

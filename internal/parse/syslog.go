@@ -87,7 +87,9 @@ func (h *syslogHeader) readTime() bool {
 	}
 	if rest[0]-'0' < 10 {
 		h.time = h.word()
-		return h.time.end-start >= uint32(len("2006-01-02T15:04")) && rest[4] == '-' && rest[7] == '-' && rest[10] == 'T'
+		length := int(h.time.end - start)
+		return length >= len("2006-01-02T15:04") && length <= len("2006-01-02T15:04:05.999999999-07:00") && h.at < h.end &&
+			rest[4] == '-' && rest[7] == '-' && rest[10] == 'T' && !strings.ContainsAny(rest[:length], ",;\t")
 	}
 	h.at = skipSpaces(h.text, start+3, h.end)
 	day := h.digits()

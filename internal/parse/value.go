@@ -74,15 +74,14 @@ func (p *Parser) value(s span) (value string, null bool) {
 		s = trimSpaces(p.text, s)
 	}
 	value = p.text[s.start:s.end]
-	if value == "" && p.layout.EmptyIsNull {
-		return "", true
-	}
 	quoted := false
 	if p.layout.Quotes && len(value) > 1 && value[0] == '"' {
 		value, quoted = unquote(value, &p.arena)
 	}
-	// Only CSV with a header has quotes in order to tell empty from NULL.
-	if !quoted || !p.hashIsData {
+	if !quoted || !p.layout.QuotedIsExact {
+		if value == "" && p.layout.EmptyIsNull {
+			return "", true
+		}
 		for _, word := range p.spec.Nulls {
 			if value == word {
 				return "", true

@@ -135,6 +135,10 @@ func (p *planner) detect(ctx context.Context) (err error) {
 
 // settleFormats lists the files' formats, each with the fields that its files turn out to have.
 func (p *planner) settleFormats(ctx context.Context) error {
+	if i := slices.IndexFunc(p.readings, func(r detect.Reading) bool { return r.Header != nil }); i >= 0 && p.first == len(p.Files) {
+		p.first, p.readings[i].Format = i, p.readings[i].Header
+		p.firstSample = nil
+	}
 	var detected []*format.Format
 	for i, reading := range p.readings {
 		if reading.Format == nil {

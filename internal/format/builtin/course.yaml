@@ -8,7 +8,7 @@ parse:
   nulls: ["", '\N']
 detect:
   priority: 5
-  where: type IN ('video', 'article')
+  where: type IN ('video', 'article') OR ip LIKE '%.%.%.%' AND time IS NOT NULL AND day BETWEEN 1 AND 31 AND id IS NOT NULL
 fields:
   - {name: ip}
   - {name: time, type: time}

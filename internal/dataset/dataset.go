@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -15,6 +17,7 @@ import (
 
 	"logkiln/internal/batch"
 	"logkiln/internal/parquet"
+	"logkiln/internal/spill"
 	"logkiln/internal/storage"
 	"logkiln/internal/warehouse"
 )
@@ -40,8 +43,44 @@ type File struct {
 	Partition map[string]string `json:"partition,omitempty"`
 	// InTable is set for a table's file, which commits move to and from its Location.
 	InTable *warehouse.Address `json:"in_table,omitempty"`
+	// Address finds a file of a table, which other runs may move.
+	Address *warehouse.Address `json:"address,omitempty"`
 
 	footer atomic.Pointer[parquet.File]
+	// spooled holds what came through a pipe.
+	spooled *os.File
+}
+
+// Spool saves Parquet from a pipe, whose footer comes last, in a file that has no name.
+func Spool(location string, pipe io.Reader) (*File, error) {
+	spooled, err := spill.CreateVanishing(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	size, err := io.Copy(spooled, pipe)
+	return &File{Location: location, Size: size, spooled: spooled}, err
+}
+
+type handle interface {
+	io.ReaderAt
+	io.Closer
+	Size() int64
+}
+
+type spoolHandle struct{ *io.SectionReader }
+
+func (spoolHandle) Close() error { return nil }
+
+func (f *File) openHandle(ctx context.Context) (handle, error) {
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case f.spooled != nil:
+		return spoolHandle{io.NewSectionReader(f.spooled, 0, f.Size)}, nil
+	case f.Address != nil:
+		return f.Address.Open(ctx)
+	}
+	return storage.Open(ctx, f.Location)
 }
 
 // Range is inclusive. It is empty where Low is above High.
@@ -64,8 +103,6 @@ func Discover(ctx context.Context, files []*File) (set Set, zone *time.Location,
 	if err := readFooters(ctx, files); err != nil {
 		return Set{}, nil, err
 	}
-	set.Files = files
-	origins := map[string]*File{}
 	for _, file := range files {
 		footer := file.footer.Load()
 		if zone == nil {
@@ -74,20 +111,28 @@ func Discover(ctx context.Context, files []*File) (set Set, zone *time.Location,
 		for group := range footer.RowGroups() {
 			file.Rows += footer.Rows(group)
 		}
-		for _, field := range footer.Fields() {
-			switch i := indexOf(set.Fields, field.Name); {
-			case i < 0:
-				set.Fields, origins[field.Name] = append(set.Fields, field), file
-			case parquet.CanRead(field.Type, set.Fields[i].Type):
-			case parquet.CanRead(set.Fields[i].Type, field.Type):
-				set.Fields[i], origins[field.Name] = field, file
-			default:
-				return Set{}, nil, fmt.Errorf("the column %s is %s in %s but %s in %s; read them apart, or as two inputs of sql",
-					field.Name, set.Fields[i].Type, origins[field.Name].Location, field.Type, file.Location)
-			}
+		if err := set.Add(Set{Fields: footer.Fields(), Files: []*File{file}}, file.Location); err != nil {
+			return Set{}, nil, err
 		}
 	}
 	return set, zone, set.addPartitions()
+}
+
+// Add appends the files of another set, which messages call by a name, and widens the fields to hold its own.
+func (s *Set) Add(other Set, name string) error {
+	for _, field := range other.Fields {
+		switch i := indexOf(s.Fields, field.Name); {
+		case i < 0:
+			s.Fields = append(s.Fields, field)
+		case parquet.CanRead(field.Type, s.Fields[i].Type):
+		case parquet.CanRead(s.Fields[i].Type, field.Type):
+			s.Fields[i] = field
+		default:
+			return fmt.Errorf("the column %s is %s in %s but %s in earlier files; read them apart, or as two inputs of sql", field.Name, field.Type, name, s.Fields[i].Type)
+		}
+	}
+	s.Files = append(s.Files, other.Files...)
+	return nil
 }
 
 func indexOf(fields []batch.Field, name string) int {
@@ -116,11 +161,8 @@ func readFooters(ctx context.Context, files []*File) error {
 }
 
 // open returns a handle for the caller to close, and the file as read through it.
-func (f *File) open(ctx context.Context) (storage.File, *parquet.File, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, nil, err
-	}
-	handle, err := f.openStored(ctx)
+func (f *File) open(ctx context.Context) (io.Closer, *parquet.File, error) {
+	handle, err := f.openHandle(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -147,7 +189,7 @@ func (f *File) openStored(ctx context.Context) (storage.File, error) {
 
 // named puts the file's location before an error, unless the store has done so.
 func (f *File) named(err error) error {
-	if strings.Contains(err.Error(), f.Location+": ") {
+	if err == nil || strings.Contains(err.Error(), f.Location+": ") {
 		return err
 	}
 	return fmt.Errorf("%s: %w", f.Location, err)

@@ -46,25 +46,29 @@ func read(t *testing.T, set Set, where string) string {
 		wanted.Where, err = filter.Parse(where)
 		check(t, err)
 	}
-	splits, passedOver, err := set.Splits(t.Context(), wanted)
+	splits, err := set.Splits(t.Context(), wanted)
 	if err != nil {
 		return err.Error()
 	}
 	var rows []string
-	reader := set.NewReader(batch.Schema{Fields: set.Fields, Zone: time.UTC}, time.UTC)
+	var passedOver int64
+	for _, file := range set.Files {
+		passedOver += file.Rows
+	}
+	reader := NewReader(batch.Schema{Fields: set.Fields, Zone: time.UTC}, time.UTC)
 	for _, split := range splits {
-		check(t, reader.Read(t.Context(), split, func(b *batch.Batch) error {
-			var cells []string
-			for _, c := range b.Columns {
-				cell := strings.Trim(fmt.Sprint(c.Text, c.Int, c.Float), "[] ")
-				if c.Null[0] {
-					cell = "NULL"
-				}
-				cells = append(cells, cell)
+		check(t, reader.Begin(t.Context(), set.Files[split.File], split.Group))
+		b, _, err := reader.Next()
+		check(t, err)
+		var cells []string
+		for _, c := range b.Columns {
+			cell := strings.Trim(fmt.Sprint(c.Text, c.Int, c.Float), "[] ")
+			if c.Null[0] {
+				cell = "NULL"
 			}
-			rows = append(rows, strings.Join(cells, ","))
-			return nil
-		}))
+			cells = append(cells, cell)
+		}
+		rows, passedOver = append(rows, strings.Join(cells, ",")), passedOver-split.Rows
 	}
 	return fmt.Sprint(rows, " ", passedOver)
 }
@@ -128,7 +132,7 @@ func TestFilesThatDiffer(t *testing.T) {
 		"[1,NULL NULL,3] 0": save(t, "other", batch.Field{Name: "m", Type: batch.Int}, 3),
 		"[1,NULL 5,3] 0":    save(t, "n=5/other", batch.Field{Name: "m", Type: batch.Int}, 3),
 		"n=x/other: its folder gives n the value \"x\"":   save(t, "n=x/other", batch.Field{Name: "m", Type: batch.Int}, 3),
-		"the column n is int in whole but date in day":    save(t, "day", batch.Field{Name: "n", Type: batch.Date}, 3),
+		"the column n is date in day but int in earlier":  save(t, "day", batch.Field{Name: "n", Type: batch.Date}, 3),
 		"cut: damaged Parquet file: it has no footer, so": cut,
 	} {
 		set, _, err := Discover(t.Context(), []*File{whole(), other})

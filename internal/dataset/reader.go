@@ -8,46 +8,47 @@ import (
 	"logkiln/internal/parquet"
 )
 
-// Reader reads splits of a Set. It serves one goroutine.
+// Reader reads files of a Set, a split at a time. It serves one goroutine at a time.
 type Reader struct {
-	*parquet.Reader
-	set    *Set
-	fields []batch.Field
-	rows   batch.Batch
+	stored    *parquet.Reader
+	fields    []batch.Field
+	file      *File
+	constants map[int]*constant
+	rows      batch.Batch
 }
 
 // NewReader returns a reader of the schema's fields. Times that carry no zone are read in wallZone.
-func (s *Set) NewReader(schema batch.Schema, wallZone *time.Location) *Reader {
-	return &Reader{Reader: parquet.NewReader(schema, wallZone), set: s, fields: schema.Fields}
+func NewReader(schema batch.Schema, wallZone *time.Location) *Reader {
+	return &Reader{stored: parquet.NewReader(schema, wallZone), fields: schema.Fields, constants: map[int]*constant{}}
 }
 
-// Read calls yield with each batch of the split, and returns yield's error as it is.
-func (r *Reader) Read(ctx context.Context, split Split, yield func(*batch.Batch) error) error {
-	file := r.set.Files[split.File]
+// Begin fetches a row group.
+func (r *Reader) Begin(ctx context.Context, file *File, group int) error {
 	handle, opened, err := file.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer handle.Close()
-	constants := map[int]*constant{}
+	r.file = file
+	clear(r.constants)
 	for i, field := range r.fields {
 		if value, found := file.Partition[field.Name]; found {
-			constants[i] = newConstant(value, field.Type)
+			r.constants[i] = newConstant(value, field.Type)
 		}
 	}
-	var stopped error
-	err = r.Reader.Read(opened, split.Group, func(stored *batch.Batch) error {
-		r.rows.Rows, r.rows.Columns = stored.Rows, append(r.rows.Columns[:0], stored.Columns...)
-		for i, constant := range constants {
-			r.rows.Columns[i] = constant.rows(stored.Rows)
-		}
-		if stopped = ctx.Err(); stopped == nil {
-			stopped = yield(&r.rows)
-		}
-		return stopped
-	})
-	if err != nil && stopped == nil {
-		return file.named(err)
+	return file.named(r.stored.Begin(opened, group))
+}
+
+// Next returns the row group's next batch, as parquet.Reader does, and how many of its values
+// got \xNN escapes.
+func (r *Reader) Next() (rows *batch.Batch, notUTF8 int64, err error) {
+	stored, err := r.stored.Next()
+	if stored == nil {
+		return nil, 0, r.file.named(err)
 	}
-	return err
+	r.rows.Rows, r.rows.Columns = stored.Rows, append(r.rows.Columns[:0], stored.Columns...)
+	for i, constant := range r.constants {
+		r.rows.Columns[i] = constant.rows(stored.Rows)
+	}
+	return &r.rows, r.stored.TakeNotUTF8(), nil
 }

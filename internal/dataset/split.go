@@ -8,18 +8,30 @@ import (
 	"time"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/clock"
 	"logkiln/internal/filter"
 )
 
-// All is the range that excludes nothing, not even NULL.
-var All = Range{math.MinInt64, math.MaxInt64}
+var (
+	// All is the range that excludes nothing, not even NULL.
+	All = Range{math.MinInt64, math.MaxInt64}
+	// None limits a field that is always NULL.
+	None = Range{1, 0}
+)
+
+// Days returns the instants of the days from first to last.
+func Days(zone *clock.Clock, first, last int64) Range {
+	days := Range{zone.StartOf(first), zone.StartOf(last+1) - 1}
+	// Where clocks go back just after midnight, the last day comes again.
+	days.High += max(0, zone.Offset(days.High)-zone.Offset(days.High+clock.Hour))
+	return days
+}
 
 // Split is one row group: the share of a Set that one worker reads.
 type Split struct {
-	File  int   `json:"file"` // in Set.Files
-	Group int   `json:"group"`
-	Rows  int64 `json:"rows"`
-	Bytes int64 `json:"bytes"` // of all its columns, as stored
+	File, Group int // File is its place in Set.Files
+	Rows        int64
+	Bytes       int64 // of all its columns, as stored
 }
 
 // Condition is what the wanted rows meet.
@@ -31,9 +43,9 @@ type Condition struct {
 	Within map[string]Range
 }
 
-// Splits lists, in order, the row groups that may hold wanted rows, and counts the rows of the
-// others. It opens only the files that their partitions and limits do not rule out.
-func (s *Set) Splits(ctx context.Context, wanted Condition) (splits []Split, passedOver int64, err error) {
+// Splits lists, in order, the row groups that may hold wanted rows. It opens only the files that
+// their partitions and limits do not rule out.
+func (s *Set) Splits(ctx context.Context, wanted Condition) (splits []Split, err error) {
 	schema := batch.Schema{Fields: s.Fields, Zone: wanted.Zone}
 	ranges := map[string]Range{}
 	for _, field := range s.Fields {
@@ -52,17 +64,16 @@ func (s *Set) Splits(ctx context.Context, wanted Condition) (splits []Split, pas
 	var places []int
 	var files []*File
 	for i, file := range s.Files {
-		passedOver += file.Rows
 		passes, err := file.partitionPasses(schema, wanted.Where)
 		if err != nil {
-			return nil, 0, err
+			return nil, err
 		}
 		if passes && overlaps(ranges, file.limits) {
 			places, files = append(places, i), append(files, file)
 		}
 	}
 	if err := readFooters(ctx, files); err != nil {
-		return nil, 0, err
+		return nil, err
 	}
 	for i, file := range files {
 		footer := file.footer.Load()
@@ -73,11 +84,10 @@ func (s *Set) Splits(ctx context.Context, wanted Condition) (splits []Split, pas
 			}
 			if rows := footer.Rows(group); rows > 0 && overlaps(ranges, bounds) {
 				splits = append(splits, Split{File: places[i], Group: group, Rows: rows, Bytes: footer.Bytes(group)})
-				passedOver -= rows
 			}
 		}
 	}
-	return splits, passedOver, nil
+	return splits, nil
 }
 
 func overlaps(ranges map[string]Range, limits func(field string) Range) bool {

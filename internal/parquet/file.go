@@ -34,6 +34,9 @@ func catchDamage(err *error) {
 	}
 }
 
+// MagicBytes is how much of a file HasMagic needs.
+const MagicBytes = len(magic) + 1
+
 // HasMagic reports whether a file that begins with these bytes is meant to be Parquet.
 func HasMagic(head []byte) bool {
 	// What follows is a page header or a footer, and both begin with this byte, which text does not have.

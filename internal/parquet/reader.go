@@ -54,18 +54,30 @@ func CanRead(stored, as batch.Type) bool {
 
 // Read calls yield with each batch of a row group, and returns yield's error as it is.
 func (r *Reader) Read(file *File, group int, yield func(*batch.Batch) error) error {
-	if err := r.begin(file, group); err != nil {
+	if err := r.Begin(file, group); err != nil {
 		return err
 	}
-	for r.rowsLeft > 0 {
-		if err := r.next(); err != nil {
+	for {
+		rows, err := r.Next()
+		if rows == nil {
 			return err
 		}
-		if err := yield(r.batch); err != nil {
+		if err := yield(rows); err != nil {
 			return err
 		}
 	}
-	return nil
+}
+
+// Next returns the next batch of the row group that was begun, or nil at its end or an error.
+// Text that comes with a Dict stays valid; all else is valid until the next call.
+func (r *Reader) Next() (*batch.Batch, error) {
+	if r.rowsLeft == 0 {
+		return nil, nil
+	}
+	if err := r.next(); err != nil {
+		return nil, err
+	}
+	return r.batch, nil
 }
 
 // TakeNotUTF8 returns how many stored values got \xNN escapes since the last call.
@@ -97,7 +109,8 @@ type extent struct {
 	chunk      *chunkReader
 }
 
-func (r *Reader) begin(file *File, group int) (err error) {
+// Begin reads all that Next needs of a row group from the file.
+func (r *Reader) Begin(file *File, group int) (err error) {
 	defer catchDamage(&err)
 	r.rowsLeft = file.Rows(group)
 	var extents []extent

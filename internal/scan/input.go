@@ -15,6 +15,7 @@ import (
 
 	"logkiln/internal/batch"
 	"logkiln/internal/clock"
+	"logkiln/internal/dataset"
 	"logkiln/internal/derive"
 	"logkiln/internal/format"
 	"logkiln/internal/geo"
@@ -55,13 +56,15 @@ type Plan struct {
 	// Formats has the main format first. Others are of its family.
 	Formats []*format.Format
 	Files   []File
+	// Stored lists the columns of the files that are Parquet, if any. Theirs is the main format.
+	Stored []batch.Field
 	// Zone is the zone shown.
 	Zone string
 	// Empty says that no file has rows, and that the format is made up.
 	Empty bool
 }
 
-// File is a log and how it is read.
+// File is a log or a Parquet file, and how it is read.
 type File struct {
 	*source.File
 	// Format is its place in the plan's formats.
@@ -69,12 +72,13 @@ type File struct {
 	Layout parse.Layout
 	// YearsEnd is the wall time that ends the twelve months of its times without a year.
 	YearsEnd int64
+	// Stored is set for a Parquet file.
+	Stored *dataset.File
 }
 
 // Input is rows that can be scanned any number of times, unless they come from a pipe.
 type Input struct {
 	plan     Plan
-	origin   origin
 	places   *geo.Places
 	catalogs []*derive.Catalog // one for each of the plan's formats
 	main     *format.Format
@@ -82,22 +86,17 @@ type Input struct {
 	limit    rejectLimit
 }
 
-// origin is where an input's rows come from: logs, or columns that are stored.
-type origin interface {
-	// stored lists the columns that are typed already, or is nil for logs.
-	stored() []batch.Field
-	// lanes cuts a scan's work into parts of about partBytes of input, or any size if that is 0,
-	// and sets up the scan's tallies.
-	lanes(ctx context.Context, s *Scan, partBytes int) ([]lane, error)
-}
-
-// Open finds the files that inputs name, and how to read them.
+// Open finds the logs, Parquet files and tables that inputs name, and how to read them.
 func Open(ctx context.Context, inputs []string, options Options) (*Input, error) {
-	files, err := source.Expand(ctx, inputs, options.Stdin)
+	found, err := find(ctx, inputs, options.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	return OpenFiles(ctx, files, options)
+	plan, err := found.plan(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return FromPlan(plan)
 }
 
 // OpenFiles is Open for logs that are found already.
@@ -109,12 +108,10 @@ func OpenFiles(ctx context.Context, files []*source.File, options Options) (*Inp
 	return FromPlan(plan)
 }
 
-// FromPlan returns the input that a plan of logs describes, without reading any.
-func FromPlan(plan Plan) (*Input, error) { return newInput(plan, logs{}) }
-
-func newInput(plan Plan, from origin) (*Input, error) {
-	in := &Input{plan: plan, origin: from}
-	options := derive.Options{Stored: from.stored(), Anonymize: plan.Options.Anonymize}
+// FromPlan returns the input that a plan describes, without reading any file.
+func FromPlan(plan Plan) (*Input, error) {
+	in := &Input{plan: plan}
+	options := derive.Options{Stored: plan.Stored, Anonymize: plan.Options.Anonymize}
 	var err error
 	if in.limit, err = parseRejectLimit(plan.Options.MaxRejects); err != nil {
 		return nil, err
@@ -140,7 +137,7 @@ func newInput(plan Plan, from origin) (*Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.catalogs = append(in.catalogs, catalog)
+		in.catalogs, options.Stored = append(in.catalogs, catalog), nil
 		if err := in.offer(catalog.Fields(), f); err != nil {
 			return nil, err
 		}

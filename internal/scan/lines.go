@@ -47,7 +47,7 @@ func (w *worker) logReader() *logReader {
 		decoder, _ := source.NewDecoder(w.scan.input.plan.Options.Encoding)
 		w.reader = &logReader{worker: w, decoder: decoder}
 	}
-	return w.reader.(*logReader)
+	return w.reader
 }
 
 // nextChunk reads a chunk into the worker's nth buffer.

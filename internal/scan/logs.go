@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 
-	"logkiln/internal/batch"
 	"logkiln/internal/parse"
 	"logkiln/internal/source"
 	"logkiln/internal/storage"
@@ -22,18 +21,15 @@ const (
 	orderedPartBytes, maxOrderedPartBytes = 1 << 20, 16 << 20
 )
 
-// logs is the origin of rows that are parsed from text.
-type logs struct{}
-
-func (logs) stored() []batch.Field { return nil }
-
 // Splittable reports whether a range of a file may begin and end at any byte.
 func (in *Input) Splittable(file int) bool {
 	f := &in.plan.Files[file]
-	return !f.Packed && parse.NewFramer(&in.plan.Formats[f.Format].Parse, f.Layout, "") == nil
+	return f.Stored == nil && !f.Packed && parse.NewFramer(&in.plan.Formats[f.Format].Parse, f.Layout, "") == nil
 }
 
-func (logs) lanes(_ context.Context, s *Scan, partBytes int) ([]lane, error) {
+// lanes cuts the work into parts of about partBytes of input, or any size if that is 0, and sets
+// up the tallies.
+func (s *Scan) lanes(ctx context.Context, partBytes int) ([]lane, error) {
 	plan := &s.input.plan
 	ranges := s.request.Ranges
 	if ranges == nil {
@@ -41,12 +37,20 @@ func (logs) lanes(_ context.Context, s *Scan, partBytes int) ([]lane, error) {
 			ranges = append(ranges, Whole(file))
 		}
 	}
+	stored, err := s.planStored(ctx, ranges, partBytes)
+	if err != nil {
+		return nil, err
+	}
 	var lanes []lane
 	var splits *splitLane
 	var ordered *orderedLane
 	for i, r := range ranges {
 		s.tallies = append(s.tallies, Tally{File: r.File, End: r.Start, State: r.State})
 		file := &plan.Files[r.File]
+		if file.Stored != nil {
+			splits, ordered, lanes = nil, nil, stored.appendLanes(lanes, i)
+			continue
+		}
 		size := file.Size
 		if !file.Packed {
 			size = max(min(r.End, file.Size)-r.Start, 0)

@@ -15,6 +15,8 @@ import (
 type Request struct {
 	Fields []string
 	Where  *filter.Expr
+	// Hint is a condition whose failing rows may or may not be left out, as suits stored rows.
+	Hint *filter.Expr
 	// OnReject, if set, is given each rejected line and bad value, in order, one at a time.
 	OnReject func(account.Reject) error
 	// Ranges are the parts of logs to read, in order. If nil, all files are read whole.
@@ -51,6 +53,8 @@ type Scan struct {
 	plans   []*derive.Plan // one for each format
 
 	tallies []Tally
+	// orderless is set once the consumer has shown that the order of parts is nothing to it.
+	orderless atomic.Bool
 	// Done and Total are the stored bytes that the run has read and will read, for any goroutine
 	// to show. Pipes add nothing to either.
 	Done, Total atomic.Int64
@@ -92,9 +96,10 @@ func (s *Scan) Run(ctx context.Context, to batch.Consumer) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.tallies = nil
+	s.orderless.Store(false)
 	s.Done.Store(0)
 	s.Total.Store(0)
-	lanes, err := s.input.origin.lanes(ctx, s, to.PartBytes())
+	lanes, err := s.lanes(ctx, to.PartBytes())
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"slices"
+
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
 	"logkiln/internal/derive"
@@ -14,8 +16,9 @@ type worker struct {
 	// evaluators has one for each format that the worker has met.
 	evaluators []*derive.Evaluator
 	pieces     []piece
-	// reader is what the origin keeps for this goroutine.
-	reader any
+	// reader and copies are what it keeps for logs and for stored rows.
+	reader *logReader
+	copies storedCopies
 }
 
 // piece is what became of one range's lines within one part.
@@ -70,6 +73,9 @@ func (w *worker) cut() (emit func() error, pieces []piece, err error) {
 	pieces, w.pieces = w.pieces, nil
 	if w.out != nil {
 		emit, err = w.out.Cut()
+		if emit == nil && slices.ContainsFunc(pieces, func(each piece) bool { return each.Counts.Kept > 0 }) {
+			w.scan.orderless.Store(true)
+		}
 	}
 	return emit, pieces, err
 }

@@ -30,7 +30,7 @@ func (f *file) claim(n int) (offset int64) { return f.size.Add(int64(n)) - int64
 func (f *file) write(data []byte, offset int64) error {
 	f.once.Do(func() {
 		f.dir = cmp.Or(f.dir, os.TempDir())
-		f.handle, f.err = createVanishing(f.dir)
+		f.handle, f.err = CreateVanishing(f.dir)
 	})
 	err := f.err
 	if err == nil {

@@ -15,8 +15,8 @@ func mapMemory(n int) ([]byte, error) {
 
 func unmapMemory(memory []byte) error { return unix.Munmap(memory) }
 
-// createVanishing returns a file that is gone once it is closed, however the process ends.
-func createVanishing(dir string) (*os.File, error) {
+// CreateVanishing returns a file that is gone once it is closed, however the process ends.
+func CreateVanishing(dir string) (*os.File, error) {
 	f, err := os.CreateTemp(dir, "logkiln-spill-")
 	if err != nil {
 		return nil, err

@@ -88,28 +88,5 @@ type projectedStream struct {
 func (s projectedStream) Schema() batch.Schema { return s.schema(s.from.Schema()) }
 
 func (s projectedStream) Run(ctx context.Context, to batch.Consumer) error {
-	return s.from.Run(ctx, projectedConsumer{to, s.columns})
-}
-
-type projectedConsumer struct {
-	batch.Consumer
-	columns []int
-}
-
-func (c projectedConsumer) NewWorker() batch.Worker {
-	return &projectedWorker{Worker: c.Consumer.NewWorker(), columns: c.columns}
-}
-
-type projectedWorker struct {
-	batch.Worker
-	columns []int
-	out     batch.Batch
-}
-
-func (w *projectedWorker) Write(b *batch.Batch) error {
-	w.out.Rows, w.out.Columns = b.Rows, w.out.Columns[:0]
-	for _, column := range w.columns {
-		w.out.Columns = append(w.out.Columns, b.Columns[column])
-	}
-	return w.Worker.Write(&w.out)
+	return batch.Project(s.from, s.columns, s.Schema()).Run(ctx, to)
 }

@@ -83,6 +83,8 @@ or a table that load wrote. Files may be compressed. Their format is detected.`,
 		newReport(streams),
 		newTop(streams),
 		newClean(streams),
+		newSessions(streams),
+		newFunnel(streams),
 		newInspect(streams),
 		newFormats(streams),
 	)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -101,18 +100,11 @@ func runTop(ctx context.Context, j *job, query aggregate.Query, inputs []string)
 		fields: query.Fields(),
 		tables: []sink.Table{table},
 		compute: func(ctx context.Context, rows batch.Stream) ([]sink.Result, func() error, error) {
-			set, err := aggregate.New(rows.Schema(), []aggregate.Query{query}, j.aggregate)
+			results, release, err := aggregate.Run(ctx, rows, []aggregate.Query{query}, j.aggregate)
 			if err != nil {
 				return nil, nil, err
 			}
-			var results []aggregate.Result
-			if err = rows.Run(ctx, set); err == nil {
-				results, err = set.Results(ctx)
-			}
-			if err != nil {
-				return nil, nil, errors.Join(err, set.Close())
-			}
-			return []sink.Result{{Rows: results[0].Rows, Groups: results[0].Groups, Total: results[0].Total}}, set.Close, nil
+			return []sink.Result{sink.Result(results[0])}, release, nil
 		},
 	})
 }

@@ -30,7 +30,7 @@ func ParseMoment(text string, now time.Time, zone *time.Location) (instant int64
 		return c.StartOf(c.DayOf(now.UnixMicro()) + days), nil
 	}
 	// An age keeps its case, so that 3M is not taken for minutes.
-	if age, ok := parseAge(strings.TrimSpace(text)); ok {
+	if age, ok := ParseAge(strings.TrimSpace(text)); ok {
 		return now.UnixMicro() - age, nil
 	}
 	stamp, err := clock.ReadStamp(strings.TrimSpace(text))
@@ -43,7 +43,8 @@ func ParseMoment(text string, now time.Time, zone *time.Location) (instant int64
 	return c.Resolve(stamp), nil
 }
 
-func parseAge(text string) (age int64, ok bool) {
+// ParseAge reads a length of time such as 7d or 1h30m, in microseconds.
+func ParseAge(text string) (age int64, ok bool) {
 	for text != "" {
 		rest := strings.TrimLeft(text, "0123456789.")
 		amount, err := strconv.ParseFloat(text[:len(text)-len(rest)], 64)

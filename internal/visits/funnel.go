@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"logkiln/internal/aggregate"
@@ -150,7 +151,8 @@ func (f *Funnel) rowsOfSteps(tallied *batch.Batch) *batch.Batch {
 	return out
 }
 
-// appendRate appends NULL where there is nobody to take a share of.
+// appendRate keeps four significant digits, for people to read. Of nobody, a rate is NULL.
 func appendRate(to *batch.Column, part, whole int64) {
-	to.Null, to.Float = append(to.Null, whole == 0), append(to.Float, float64(part)/float64(max(whole, 1)))
+	rate, _ := strconv.ParseFloat(strconv.FormatFloat(float64(part)/float64(max(whole, 1)), 'g', 4, 64), 64)
+	to.Null, to.Float = append(to.Null, whole == 0), append(to.Float, rate)
 }

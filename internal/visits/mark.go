@@ -38,9 +38,9 @@ func (f *Funnel) mark(log batch.Stream) (*marked, error) {
 func (m *marked) Schema() batch.Schema { return m.schema }
 
 func (m *marked) Run(ctx context.Context, to batch.Consumer) error {
-	return m.log.Run(ctx, wrapper{to, func(next batch.Worker) batch.Worker {
+	return m.log.Run(ctx, batch.Before(to, func(next batch.Worker) batch.Worker {
 		return &marker{Worker: next, marked: m, out: batch.New(m.schema.Fields)}
-	}})
+	}))
 }
 
 type marker struct {

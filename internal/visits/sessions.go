@@ -175,5 +175,9 @@ func (p *Plan) Run(ctx context.Context, log batch.Stream, options aggregate.Opti
 	if err != nil {
 		return nil, nil, err
 	}
-	return reordered{sorted.Rows, log.Schema().With(p.schema.Fields)}, release, nil
+	columns := []int{1, 0}
+	for len(columns) < len(keys) {
+		columns = append(columns, len(columns))
+	}
+	return batch.Project(sorted.Rows, columns, log.Schema().With(p.schema.Fields)), release, nil
 }

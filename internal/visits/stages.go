@@ -26,39 +26,3 @@ func twoStages(ctx context.Context, log batch.Stream, sequences aggregate.Query,
 	}
 	return second[0], release, nil
 }
-
-// reordered is some columns of a stream, chosen by name.
-type reordered struct {
-	from   batch.Stream
-	schema batch.Schema
-}
-
-func (r reordered) Schema() batch.Schema { return r.schema }
-
-func (r reordered) Run(ctx context.Context, to batch.Consumer) error {
-	var columns []int
-	for _, name := range r.schema.Names() {
-		at, err := r.from.Schema().Index(name)
-		if err != nil {
-			return err
-		}
-		columns = append(columns, at)
-	}
-	return r.from.Run(ctx, wrapper{to, func(next batch.Worker) batch.Worker {
-		return &reorderer{Worker: next, columns: columns}
-	}})
-}
-
-type reorderer struct {
-	batch.Worker
-	columns []int
-	out     batch.Batch
-}
-
-func (r *reorderer) Write(b *batch.Batch) error {
-	r.out.Rows, r.out.Columns = b.Rows, r.out.Columns[:0]
-	for _, at := range r.columns {
-		r.out.Columns = append(r.out.Columns, b.Columns[at])
-	}
-	return r.Worker.Write(&r.out)
-}

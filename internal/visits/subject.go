@@ -26,6 +26,11 @@ type Subject struct {
 	Time string
 }
 
+// Mentioned returns the fields that a log without rows, whose format is unknown, is to be given.
+func (s Subject) Mentioned() []batch.Field {
+	return []batch.Field{{Name: cmp.Or(s.Visitor, visitorField)}, {Name: cmp.Or(s.Time, "time"), Type: batch.Time}}
+}
+
 // resolve fills in the format's fields, and returns a condition for the rows that have both.
 func (s *Subject) resolve(available batch.Schema, roles format.Roles) (*filter.Expr, error) {
 	if s.Visitor == "" && !slices.Contains(available.Names(), visitorField) {

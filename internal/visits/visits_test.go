@@ -207,7 +207,7 @@ func rate(part, whole int) any {
 	if whole == 0 {
 		return null
 	}
-	return float64(part) / float64(whole)
+	return fmt.Sprintf("%.4g", float64(part)/float64(whole))
 }
 
 func TestFunnelAgreesWithReference(t *testing.T) {

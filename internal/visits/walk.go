@@ -35,19 +35,11 @@ type walk struct {
 func (w walk) Schema() batch.Schema { return w.schema }
 
 func (w walk) Run(ctx context.Context, to batch.Consumer) error {
-	return w.sequences.Run(ctx, wrapper{to, func(next batch.Worker) batch.Worker {
+	return w.sequences.Run(ctx, batch.Before(to, func(next batch.Worker) batch.Worker {
 		out := batch.New(w.schema.Fields)
 		return &walkWorker{next: next, out: out, walker: w.newWalker(out)}
-	}})
+	}))
 }
-
-// wrapper is a Consumer that puts a Worker before each of another's.
-type wrapper struct {
-	batch.Consumer
-	wrap func(next batch.Worker) batch.Worker
-}
-
-func (w wrapper) NewWorker() batch.Worker { return w.wrap(w.Consumer.NewWorker()) }
 
 type walkWorker struct {
 	next   batch.Worker

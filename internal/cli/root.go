@@ -88,6 +88,8 @@ or a table that load wrote. Files may be compressed. Their format is detected.`,
 		newInspect(streams),
 		newFormats(streams),
 	)
+	addAbout(root)
+	addCompletions(root)
 	return root
 }
 

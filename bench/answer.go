@@ -49,6 +49,8 @@ var outputKinds = map[string]outputKind{
 		`(%s).sink_parquet('{out}', maintain_order=False)`,
 		`INSERT INTO FUNCTION file('{out}', Parquet) %s`,
 	}, `read_parquet('{out}')`},
+	".table": {query{duckDB: `COPY (%s) TO '{out}' (FORMAT parquet, COMPRESSION zstd, PARTITION_BY date)`},
+		`(SELECT ip, time, day, traffic, type, id, country, province, city, date FROM read_parquet('{out}/date=*/*.parquet'))`},
 }
 
 // answer sums up what the contender last wrote.

@@ -53,9 +53,14 @@ func (b *bench) measure(j *job, budget time.Duration) (*result, error) {
 		return nil, err
 	}
 	r := &result{}
-	// Reading the input puts it in the page cache.
+	// Reading the inputs puts them in the page cache.
 	if r.inputSize, err = readAll(io.Discard, values["in"]); err != nil {
 		return nil, err
+	}
+	for _, in := range j.also {
+		if _, err = readAll(io.Discard, values[in.name]); err != nil {
+			return nil, err
+		}
 	}
 	if j.start != nil {
 		stop, err := j.start(b, values)

@@ -78,3 +78,9 @@ func byProvince(rows query) query {
 		`SELECT province, sum(views) AS n FROM ROWS GROUP BY province ORDER BY n DESC, province`,
 		`ROWS.group_by('province').agg(col('len').sum()).sort('len', descending=True)`)
 }
+
+// countProvinces is byProvince for located rows, which is faster where no address repeats.
+func countProvinces(rows query) query {
+	return rows.thenBoth(`SELECT province, count(*) AS n FROM ROWS GROUP BY province ORDER BY n DESC, province`,
+		`ROWS.group_by('province').len().sort('len', descending=True)`)
+}

@@ -31,7 +31,7 @@ func (q query) after(setup query) []contender {
 // then feeds the query's rows to another, in which ROWS stands for them. An engine must be able to do both.
 func (q query) then(next query) query {
 	nest := func(inner, outer string) string {
-		if inner == "" {
+		if inner == "" || outer == "" {
 			return ""
 		}
 		return strings.ReplaceAll(outer, "ROWS", "("+inner+")")
@@ -63,4 +63,9 @@ func (q query) inFolder() query { return q.replace("{in}", "{in}/*") }
 func columns(names ...string) query {
 	sql := "SELECT " + strings.Join(names, ", ") + " FROM ROWS"
 	return query{sql, "ROWS.select('" + strings.Join(names, "', '") + "')", sql}
+}
+
+// where keeps the rows that meet a condition, given in SQL and as a Polars expression.
+func (q query) where(sql, expression string) query {
+	return q.thenBoth("SELECT * FROM ROWS WHERE "+sql, "ROWS.filter("+expression+")")
 }

@@ -118,9 +118,12 @@ var topPairs = query{
 	GROUP BY id, address ORDER BY n DESC, id, ip LIMIT 10`,
 }
 
-// trackRows reads a track log's URL and address. DuckDB is faster when it is told all 52 columns.
+// duckDBTrack names all 52 columns, which is faster than passing over the rest of a line.
+var duckDBTrack = `read_csv('{in}', auto_detect=false, header=false, delim=chr(1), quote='', escape='', columns={` + textColumns(52) + `})`
+
+// trackRows reads a track log's URL and address.
 var trackRows = query{
-	`SELECT c1 AS url, c13 AS ip FROM read_csv('{in}', auto_detect=false, header=false, delim=chr(1), quote='', escape='', columns={` + textColumns(52) + `})`,
+	`SELECT c1 AS url, c13 AS ip FROM ` + duckDBTrack,
 	trackFields.polars, trackFields.clickHouse,
 }
 

@@ -38,6 +38,8 @@ type contender struct {
 	run  func(t *trial) (cost, error)
 	// answer gives what must equal the other contenders' answers, or "" for nothing. Nil stands for the rows in {out}.
 	answer func(t *trial) (string, error)
+	// isAside is set for a rival that is shown, but that targets do not go by.
+	isAside bool
 }
 
 // cost is what one run took.
@@ -95,5 +97,10 @@ func (c contender) called(name string) contender {
 // unchecked marks a yardstick, such as reading the file, that gives no answer.
 func (c contender) unchecked() contender {
 	c.answer = func(*trial) (string, error) { return "", nil }
+	return c
+}
+
+func (c contender) aside() contender {
+	c.isAside = true
 	return c
 }

@@ -23,6 +23,10 @@ func suites() []suite {
 	return []suite{
 		coreSuite(),
 		formatsSuite(),
+		tablesSuite(),
+		reportSuite(),
+		doorsSuite(),
+		scaleSuite(),
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,13 +23,20 @@ const (
 type result struct {
 	inputSize int64
 	logkiln   *entry
-	rivals    []*entry // fastest first
+	rivals    []*entry // fastest first, and asides last
 }
 
 type entry struct {
 	contender
 	cost
 	trial *trial
+}
+
+func (e *entry) rank() float64 {
+	if e.isAside {
+		return math.Inf(1)
+	}
+	return e.Wall
 }
 
 func (r *result) speedUp() float64 { return r.rivals[0].Wall / r.logkiln.Wall }
@@ -77,7 +85,7 @@ func (b *bench) measure(j *job, budget time.Duration) (*result, error) {
 		return nil, err
 	}
 	for runs := 1; ; runs++ {
-		slices.SortFunc(r.rivals, func(a, b *entry) int { return cmp.Compare(a.Wall, b.Wall) })
+		slices.SortFunc(r.rivals, func(a, b *entry) int { return cmp.Compare(a.rank(), b.rank()) })
 		for _, e := range entries {
 			if err := os.RemoveAll(e.trial.out); err != nil {
 				return nil, err

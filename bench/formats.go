@@ -28,7 +28,7 @@ func formatsSuite() suite {
 	}
 	caddy := query{
 		`SELECT status, request.uri AS url FROM read_ndjson('{in}', columns={status: 'INT', request: 'STRUCT(uri VARCHAR)'})`,
-		`pl.scan_ndjson('{in}', schema={'status': pl.Int16, 'request': pl.Struct({'uri': pl.String})}).select('status', url=col('request').struct[0])`,
+		`pl.scan_ndjson('{in}', schema={'status': pl.Int32, 'request': pl.Struct({'uri': pl.String})}).select('status', url=col('request').struct[0])`,
 		`SELECT status, request.uri AS url FROM file('{in}', JSONEachRow, 'status UInt16, request Tuple(uri String)')`,
 	}
 	csvRows := query{
@@ -104,7 +104,7 @@ func quotedRequest(side string, word int) query {
 func jsonKeys(status, key, column string) query {
 	return query{
 		fmt.Sprintf(`SELECT %s AS status, %s AS %s FROM read_ndjson('{in}', columns={%[1]s: 'INT', %[2]s: 'VARCHAR'})`, status, key, column),
-		fmt.Sprintf(`pl.scan_ndjson('{in}', schema={'%s': pl.Int16, '%s': pl.String}).select(status=col('%[1]s'), %[3]s=col('%[2]s'))`, status, key, column),
+		fmt.Sprintf(`pl.scan_ndjson('{in}', schema={'%s': pl.Int32, '%s': pl.String}).select(status=col('%[1]s'), %[3]s=col('%[2]s'))`, status, key, column),
 		fmt.Sprintf(`SELECT %s AS status, %s AS %s FROM file('{in}', JSONEachRow, '%[1]s UInt16, %[2]s String')`, status, key, column),
 	}
 }

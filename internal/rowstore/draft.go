@@ -48,11 +48,8 @@ func (d *draft) append(more *draft) {
 	}
 }
 
-// drafter turns a stream into drafts and emits them in order. Emit must not keep them.
-type drafter struct {
-	store *Store
-	emit  func(*draft) error
-}
+// drafter turns a stream into drafts, and adds them to a store in order.
+type drafter struct{ store *Store }
 
 func (d drafter) PartBytes() int { return 0 }
 
@@ -76,13 +73,17 @@ func (w *draftWorker) Write(b *batch.Batch) error {
 	if len(w.part) == 0 || w.part[len(w.part)-1].rows >= blockRows {
 		w.part = append(w.part, newDraft(len(b.Columns)))
 	}
-	d := w.part[len(w.part)-1]
+	w.part[len(w.part)-1].add(b, w.store.dictionaries, w.known)
+	return nil
+}
+
+func (d *draft) add(b *batch.Batch, dictionaries []*dictionary, known []translation) {
 	d.rows += b.Rows
 	for i, column := range b.Columns {
 		c := &d.columns[i]
 		switch column.Type {
 		case batch.Text:
-			c.addText(column, w.store.dictionaries[i], &w.known[i])
+			c.addText(column, dictionaries[i], &known[i])
 			continue
 		case batch.Float:
 			for _, value := range column.Float {
@@ -93,7 +94,6 @@ func (w *draftWorker) Write(b *batch.Batch) error {
 		}
 		c.null = append(c.null, column.Null...)
 	}
-	return nil
 }
 
 func (c *draftColumn) addText(column *batch.Column, dictionary *dictionary, known *translation) {
@@ -133,7 +133,7 @@ func (w *draftWorker) Cut() (func() error, error) {
 	w.part = nil
 	return func() error {
 		for _, d := range part {
-			if err := w.emit(d); err != nil {
+			if err := w.store.add(d); err != nil {
 				return err
 			}
 			spareDrafts.Put(d)

@@ -8,11 +8,10 @@ package rowstore
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
-	"sync"
 
 	"logkiln/internal/batch"
 )
@@ -21,14 +20,14 @@ import (
 // for a query's columns to stay in the processor's cache.
 const blockRows = 4096
 
-// Store is rows that only grow. One goroutine appends while any others take snapshots.
+// Store is rows that only grow. It serves one goroutine, and its snapshots any number. Its file
+// is freed when neither it nor a snapshot is in use.
 type Store struct {
 	schema       batch.Schema
 	dictionaries []*dictionary // nil for a column that is not text
 	file         *os.File
 
-	mutex sync.Mutex
-	size  int64
+	size int64
 	// The rows are those of blocks and then those of open, which are too few for a block.
 	blocks []block
 	open   *draft
@@ -41,36 +40,29 @@ func New(schema batch.Schema, memory int64) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no place for the parsed rows; set TMPDIR to a folder with room: %w", err)
 	}
-	// Without a name the file goes with the process, however that ends. Windows refuses; Close tries again.
-	_ = os.Remove(file.Name())
-	return &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, memory), file: file, open: newDraft(len(schema.Fields))}, nil
-}
-
-// Close frees the file. Snapshots can no longer be read.
-func (s *Store) Close() error {
-	err := s.file.Close()
-	if removal := os.Remove(s.file.Name()); !errors.Is(removal, os.ErrNotExist) {
-		err = errors.Join(err, removal)
-	}
-	return err
+	// Without a name the file goes with the process, however that ends. Windows refuses while it is open.
+	isNamed := os.Remove(file.Name()) != nil
+	s := &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, memory), file: file, open: newDraft(len(schema.Fields))}
+	runtime.AddCleanup(s, func(file *os.File) {
+		if file.Close(); isNamed {
+			os.Remove(file.Name())
+		}
+	}, file)
+	return s, nil
 }
 
 // Append adds a stream's rows, or none if it fails. The stream has the store's schema.
 func (s *Store) Append(ctx context.Context, rows batch.Stream) error {
 	blocks, open := len(s.blocks), newDraft(len(s.schema.Fields))
 	open.append(s.open)
-	err := rows.Run(ctx, drafter{store: s, emit: s.add})
+	err := rows.Run(ctx, drafter{s})
 	if err != nil {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
 		s.blocks, s.open = slices.Clip(s.blocks[:blocks]), open
 	}
 	return err
 }
 
 func (s *Store) add(rows *draft) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	if s.open.rows > 0 || rows.rows < blockRows {
 		s.open.append(rows)
 		rows = s.open
@@ -89,10 +81,8 @@ func (s *Store) add(rows *draft) error {
 	return nil
 }
 
-// Snapshot returns the rows so far, those of an Append under way included.
+// Snapshot returns the rows so far.
 func (s *Store) Snapshot() Snapshot {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
 	return Snapshot{store: s, blocks: slices.Clip(s.blocks)}.with(s.open)
 }
 
@@ -103,13 +93,13 @@ type Snapshot struct {
 }
 
 // With returns the snapshot followed by a few more rows, which the store does not keep.
-func (s Snapshot) With(ctx context.Context, rows batch.Stream) (Snapshot, error) {
+func (s Snapshot) With(batches []*batch.Batch) Snapshot {
 	more := newDraft(len(s.store.schema.Fields))
-	err := rows.Run(ctx, drafter{store: s.store, emit: func(rows *draft) error {
-		more.append(rows)
-		return nil
-	}})
-	return s.with(more), err
+	known := make([]translation, len(more.columns))
+	for _, b := range batches {
+		more.add(b, s.store.dictionaries, known)
+	}
+	return s.with(more)
 }
 
 func (s Snapshot) with(rows *draft) Snapshot {

@@ -75,7 +75,6 @@ func TestSelectsWhatWasAppended(t *testing.T) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		store := must(rowstore.New(schema, []int64{0, 20 << 10, 1 << 30}[seed%3]))
-		defer store.Close()
 		all := batch.New(schema.Fields)
 		for range 6 {
 			rows := randomRows(random, []int{0, 3, 1500, 5000}[random.IntN(4)])
@@ -86,7 +85,7 @@ func TestSelectsWhatWasAppended(t *testing.T) {
 		}
 		tail := randomRows(random, 2)
 		all.Append(tail)
-		snapshot := must(store.Snapshot().With(ctx, batch.Of(schema, tail)))
+		snapshot := store.Snapshot().With([]*batch.Batch{tail})
 		if err := store.Append(ctx, batch.Of(schema, randomRows(random, 5000))); err != nil {
 			t.Fatal(err)
 		}
@@ -108,7 +107,6 @@ func TestSelectsWhatWasAppended(t *testing.T) {
 func TestFailedAppendAddsNothing(t *testing.T) {
 	ctx, random := t.Context(), rand.New(rand.NewPCG(1, 0))
 	store := must(rowstore.New(schema, 1<<20))
-	defer store.Close()
 	kept, cutOff := randomRows(random, 10), errors.New("cut off")
 	failing := batch.Serial{Columns: schema, Produce: func(_ context.Context, yield func(*batch.Batch) error) error {
 		return errors.Join(yield(randomRows(random, 9000)), cutOff)
@@ -123,7 +121,6 @@ func TestFailedAppendAddsNothing(t *testing.T) {
 
 func TestCancelledQueryStops(t *testing.T) {
 	store := must(rowstore.New(schema, 1<<20))
-	defer store.Close()
 	if err := store.Append(t.Context(), batch.Of(schema, randomRows(rand.New(rand.NewPCG(1, 0)), 10))); err != nil {
 		t.Fatal(err)
 	}

@@ -41,7 +41,7 @@ func (p savedPage) Write(ctx context.Context, results []sink.Result, summary *ac
 	if err != nil {
 		return err
 	}
-	if err := WritePage(p.file, p.about, &View{Summary: *summary, Panels: panels}); err != nil {
+	if err := WritePage(p.file, p.about, &View{Summary: *summary, Counts: p.about.Report.Counts, Panels: panels}); err != nil {
 		return err
 	}
 	return p.file.Commit()

@@ -71,10 +71,9 @@ func WritePage(to io.Writer, about About, view *View) error {
 		Lang      string              `json:"lang"`
 		Title     string              `json:"title"`
 		Where     string              `json:"where,omitempty"`
-		Counts    string              `json:"counts,omitempty"`
 		Provinces []map[string]string `json:"provinces"`
 		View      *View               `json:"view,omitempty"`
-	}{lang, about.title(), about.Where, about.Report.Counts, provinces, view})
+	}{lang, about.title(), about.Where, provinces, view})
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,9 @@ var ErrTooLarge = fmt.Errorf("the rows pass the %d MiB that a page holds", maxVi
 // View is all that the page draws. page/data.ts has the same types.
 type View struct {
 	Summary account.Summary `json:"summary"`
-	Panels  []Panel         `json:"panels"`
+	// Counts says what a row of the log is: requests, views or events.
+	Counts string  `json:"counts,omitempty"`
+	Panels []Panel `json:"panels"`
 	// Previous is the period that the panels are compared with.
 	Previous *Period `json:"previous,omitempty"`
 }

@@ -9,7 +9,7 @@ import { number } from "./show";
 import { Table } from "./Table";
 import { TileGrid } from "./TileGrid";
 import { whereOf } from "./where";
-import { words } from "./words";
+import { CountsContext, words } from "./words";
 
 export function Heading({ panel, children }: { panel: Panel; children?: ComponentChildren }) {
   const controls = useContext(ControlsContext);
@@ -62,7 +62,14 @@ export function Card({ panel, previous, alone }: { panel: Panel; previous?: Pane
   const tiled = ranksAll(panel, /province$/) && panel.rows.some((row) => provinces.has(row[0]));
   const hourly = ranksAll(panel, /^hour$/) && panel.rows.some((row) => typeof row[0] === "number");
   const wide = alone || tiled || panel.columns.length > 5;
-  const table = <Table panel={panel} previous={previous} firstRows={alone ? 100 : tiled ? 12 : 10} />;
+  const counts = useContext(CountsContext);
+  const ofVisits =
+    /^(entry|exit)_page$/.test(panel.columns[keyCount(panel) - 1]?.name ?? "") || panel.name === "visits";
+  const table = (
+    <CountsContext.Provider value={ofVisits ? "visits" : counts}>
+      <Table panel={panel} previous={previous} firstRows={alone ? 100 : tiled ? 12 : 10} />
+    </CountsContext.Provider>
+  );
   return (
     <section class={wide ? "card wide" : "card"} data-panel={panel.name}>
       <Heading panel={panel}>

@@ -2,7 +2,7 @@ import { useState } from "preact/hooks";
 import { type Column, largest } from "./data";
 import { brief, figure } from "./show";
 import { Change } from "./Value";
-import { figureName, words } from "./words";
+import { useFigureName, words } from "./words";
 
 export interface Bar {
   label: string;
@@ -29,6 +29,7 @@ function gridLines(most: number, column: Column): number[] {
 
 /** A column chart that the pointer or the arrow keys can read, and select a range of. */
 export function Columns({ title, bars, column, onSelect }: Props) {
+  const figureName = useFigureName();
   const [cursor, setCursor] = useState<number | null>(null);
   const [anchor, setAnchor] = useState<number | null>(null);
   const lines = gridLines(largest(bars.flatMap((bar) => [bar.value, bar.before ?? 0])), column);

@@ -3,7 +3,6 @@ import { Heading } from "./Card";
 import { type Controls, ControlsContext } from "./controls";
 import type { Table as Rows, View } from "./data";
 import { Footer, Header, Panels } from "./Report";
-import { number } from "./show";
 import { apiQuery, useURLState } from "./state";
 import { Table } from "./Table";
 import { Toolbar } from "./Toolbar";
@@ -23,7 +22,7 @@ function MatchingRows({ rows }: { rows: Rows }) {
 export function Dashboard() {
   const [state, change] = useURLState();
   const status = useStatus();
-  const version = status?.loading ? undefined : status?.version;
+  const version = status?.loaded === 1 ? status.version : undefined;
   const report = useAnswer<View>(`api/report?${apiQuery(state, ["compare", state.compare])}`, version);
   const matching = useAnswer<Rows>(state.rows ? `api/rows?${apiQuery(state)}` : null, version);
   const controls: Controls = {
@@ -44,9 +43,10 @@ export function Dashboard() {
         {view ? (
           <Panels view={view}>{state.rows && matching.value && <MatchingRows rows={matching.value} />}</Panels>
         ) : (
-          status?.loading && (
+          status &&
+          status.loaded < 1 && (
             <p class="nothing">
-              {words.loading} {words.rowCount(number(status.rows))}
+              {words.loading} <progress value={status.loaded} />
             </p>
           )
         )}

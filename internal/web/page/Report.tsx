@@ -5,7 +5,7 @@ import { Icon } from "./Icon";
 import { number, period, size } from "./show";
 import { TimelineCard } from "./TimelineCard";
 import { Totals } from "./Totals";
-import { words } from "./words";
+import { CountsContext, words } from "./words";
 
 function switchTheme() {
   const { dataset } = document.documentElement;
@@ -47,7 +47,7 @@ export function Panels({ view, children }: { view: View; children?: ComponentChi
   const headlines = view.panels.filter(isHeadline);
   const cards = view.panels.filter((panel) => !isHeadline(panel) && !panel.timeline);
   return (
-    <>
+    <CountsContext.Provider value={view.counts ?? "count"}>
       {headlines.length > 0 && <Totals panels={headlines} previous={view.previous?.panels} />}
       <div class="cards">
         {view.panels.map(
@@ -61,7 +61,7 @@ export function Panels({ view, children }: { view: View; children?: ComponentChi
           <Card key={panel.name} panel={panel} previous={earlier(panel)} alone={cards.length === 1} />
         ))}
       </div>
-    </>
+    </CountsContext.Provider>
   );
 }
 

@@ -14,7 +14,7 @@ import {
 } from "./data";
 import { figure, number, percent } from "./show";
 import { Change, Value } from "./Value";
-import { figureName, words } from "./words";
+import { useFigureName, words } from "./words";
 
 /** How many rows "show more" adds: few enough to draw at once. */
 const moreRows = 500;
@@ -71,6 +71,7 @@ interface Props {
 export function Table({ panel, previous, firstRows }: Props) {
   const [order, setOrder] = useState<Order | null>(null);
   const [extra, setExtra] = useState(0);
+  const figureName = useFigureName();
   const pickOf = usePicks(panel);
   const rows = useMemo(() => ordered(panel, order), [panel, order]);
   const earlier = useMemo(() => previous?.ranked_by && earlierFigures(previous), [previous]);

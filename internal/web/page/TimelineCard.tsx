@@ -5,7 +5,7 @@ import { ControlsContext } from "./controls";
 import { amount, type Column, indexOf, keyCount, type Panel, sum, type Timeline } from "./data";
 import { number, period, tick } from "./show";
 import { Table } from "./Table";
-import { figureName, words } from "./words";
+import { useFigureName, words } from "./words";
 
 /** A figure for each bucket, added up over any values of --per. */
 function series(panel: Panel, figure: string): number[] {
@@ -30,6 +30,7 @@ function tickRule({ step, edges }: Timeline): (at: number) => boolean {
 
 export function TimelineCard({ panel, timeline, previous }: { panel: Panel; timeline: Timeline; previous?: Panel }) {
   const controls = useContext(ControlsContext);
+  const figureName = useFigureName();
   const [chosen, choose] = useState("count");
   const figures = panel.columns.slice(keyCount(panel));
   const { step, edges } = timeline;

@@ -1,7 +1,7 @@
 import { amount, type Cell, type Column, indexOf, type Panel } from "./data";
 import { figure } from "./show";
 import { Change } from "./Value";
-import { figureName } from "./words";
+import { useFigureName } from "./words";
 
 interface Headline {
   column: Column;
@@ -28,6 +28,7 @@ function headlines(panel: Panel): Headline[] {
 
 /** The figures of panels that have one row. */
 export function Totals({ panels, previous }: { panels: Panel[]; previous?: Panel[] }) {
+  const figureName = useFigureName();
   return (
     <dl class="totals">
       {panels.flatMap((panel) => {

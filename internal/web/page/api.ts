@@ -4,8 +4,8 @@ import { words } from "./words";
 export interface Status {
   /** Changes whenever the rows do. */
   version: string;
-  loading: boolean;
-  rows: number;
+  /** How much of the first reading is done, from 0 to 1. */
+  loaded: number;
   error?: string;
 }
 
@@ -27,8 +27,7 @@ export function useStatus(): Status | undefined {
         if (document.hidden && last) continue;
         const next = await get<Status>("api/status", stop.signal).catch((error: Error) => ({
           version: "",
-          loading: false,
-          rows: 0,
+          loaded: 1,
           error: error.message,
         }));
         if (JSON.stringify(next) !== last) setStatus(next);

@@ -51,6 +51,8 @@ export interface Summary {
 
 export interface View {
   summary: Summary;
+  /** What a row of the log is: requests, views or events. */
+  counts?: string;
   panels: Panel[];
   previous?: { since: string; until: string; panels: Panel[] };
 }
@@ -67,8 +69,6 @@ export interface Settings {
   title: string;
   /** The command line's filter. */
   where?: string;
-  /** What a row of the log is: requests, views or events. */
-  counts?: string;
   provinces: Province[];
   /** A report holds its view; the dashboard asks the server for one. */
   view?: View;

@@ -1,3 +1,5 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
 import { settings } from "./data";
 
 const english = {
@@ -148,8 +150,14 @@ const chinese: typeof english = {
 
 export const words = settings.lang === "zh" ? chinese : english;
 
-/** The heading of a figure. Keys keep the names of their fields, which is what filters call them. */
-export function figureName(name: string): string {
-  const meant = name === "count" ? (settings.counts ?? name) : name;
-  return Object.hasOwn(words.columns, meant) ? (words.columns[meant] ?? meant) : meant;
+/** What the column `count` counts. */
+export const CountsContext = createContext("count");
+
+/** Returns a function that names figures. Keys keep the names of their fields, which is what filters call them. */
+export function useFigureName(): (column: string) => string {
+  const counts = useContext(CountsContext);
+  return (column) => {
+    const meant = column === "count" ? counts : column;
+    return Object.hasOwn(words.columns, meant) ? (words.columns[meant] ?? meant) : meant;
+  };
 }

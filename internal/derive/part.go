@@ -88,6 +88,9 @@ func cutOf(text *node, newCutter func(*Evaluator) cutter) *node {
 
 // cutRequest finds the URL in METHOD URL PROTOCOL. The URL may hold spaces.
 func cutRequest(request string) (urlStart, urlEnd int, ok bool) {
+	if strings.HasPrefix(request, "GET ") {
+		urlStart = len("GET")
+	}
 	for urlStart < len(request) && (request[urlStart]&^0x20-'A' < 26 || request[urlStart] == '-' && urlStart > 0 || request[urlStart] == '_') {
 		urlStart++
 	}

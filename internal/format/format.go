@@ -2,13 +2,14 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/parse"
@@ -102,13 +103,12 @@ func (f *Field) ParserKey() string {
 type Names []string
 
 // UnmarshalYAML reads a name or a list.
-func (n *Names) UnmarshalYAML(unmarshal func(any) error) error {
-	var one string
-	if unmarshal(&one) == nil {
-		*n = Names{one}
+func (n *Names) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*n = Names{node.Value}
 		return nil
 	}
-	return unmarshal((*[]string)(n))
+	return node.Decode((*[]string)(n))
 }
 
 // Field returns the field of a name, or nil.
@@ -139,9 +139,25 @@ func (f *Format) Clone() *Format {
 
 // YAML returns a file that Read turns into the same format.
 func (f *Format) YAML() ([]byte, error) {
-	return yaml.MarshalWithOptions(f, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
-		return quoteYAML(text), nil
-	}))
+	var document yaml.Node
+	if err := document.Encode(f); err != nil {
+		return nil, err
+	}
+	putItemsOnOneLine(&document)
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := encoder.Encode(&document)
+	return text.Bytes(), err
+}
+
+func putItemsOnOneLine(node *yaml.Node) {
+	for _, child := range node.Content {
+		if node.Kind == yaml.SequenceNode && child.Kind == yaml.MappingNode {
+			child.Style = yaml.FlowStyle
+		}
+		putItemsOnOneLine(child)
+	}
 }
 
 // inherit returns the format with what it leaves out taken from its parent.

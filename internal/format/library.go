@@ -1,20 +1,21 @@
 package format
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"logkiln/internal/suggest"
 	"logkiln/internal/usage"
@@ -171,8 +172,10 @@ func Choose(choice string) (Entry, error) {
 // Read returns the format that a YAML file describes.
 func Read(text []byte) (*Format, error) {
 	f := new(Format)
-	if err := yaml.UnmarshalWithOptions([]byte(strings.TrimPrefix(string(text), "\ufeff")), f, yaml.Strict()); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(f); err != nil && !errors.Is(err, io.EOF) {
+		return nil, explainYAML(err)
 	}
 	return f.resolve()
 }
@@ -193,15 +196,12 @@ func (f *Format) resolve() (*Format, error) {
 	return merged, merged.finish(f.Fields)
 }
 
-var plainYAML = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL_][\pL\d_./-]*( [\pL\d_./-]+)*$`) })
-
-// quoteYAML writes text so that it reads back the same, in a list on one line too.
-func quoteYAML(text string) []byte {
-	switch {
-	case plainYAML().MatchString(text) && !slices.Contains([]string{"null", "true", "false"}, strings.ToLower(text)):
-		return []byte(text)
-	case strings.IndexFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) < 0:
-		return []byte("'" + strings.ReplaceAll(text, "'", "''") + "'")
+// explainYAML words the library's error without the names of Go types.
+func explainYAML(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	if mismatch := new(yaml.TypeError); errors.As(err, &mismatch) {
+		message = mismatch.Errors[0]
 	}
-	return []byte(strconv.Quote(text))
+	message = regexp.MustCompile(`field (.*) not found in type .*`).ReplaceAllString(message, `there is no setting "$1" here`)
+	return errors.New(regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`).ReplaceAllString(message, "a value of this kind ($1) does not belong here"))
 }

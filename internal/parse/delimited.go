@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/vector"
@@ -66,7 +67,7 @@ func (d *delimited) prepare() {
 	}
 	d.marks.Mark(batch.Bytes(d.text), d.set)
 	if d.escapes == EscapesMySQL {
-		unmarkEscaped(d.text, &d.marks)
+		d.unmarkEscaped(&d.marks)
 	}
 	if d.layout.Quotes {
 		d.unmarkQuoted()
@@ -115,6 +116,9 @@ func (d *delimited) split(lines []line) {
 		at = after
 	}
 	d.rows, d.next = lines[:rows], at
+	if rows == 0 {
+		return
+	}
 	for _, c := range d.bound {
 		d.cut(c.spans[:rows], c.position, c.position >= uint32(narrowest))
 	}
@@ -135,7 +139,9 @@ func (d *delimited) countCells(l line, first, after int) int {
 }
 
 func (d *delimited) cut(spans []span, position uint32, someLackIt bool) {
-	positions, rows, firsts := d.positions, d.rows[:len(spans)], d.firsts[:len(spans)]
+	positions, rows, firsts, text := d.positions, d.rows[:len(spans)], d.firsts[:len(spans)], d.text
+	// lowest is the least last byte of the cells, which shows whether any may end in a space.
+	lowest := byte(0)
 	switch {
 	case position == 0:
 		for row, first := range firsts {
@@ -148,9 +154,27 @@ func (d *delimited) cut(spans []span, position uint32, someLackIt bool) {
 			}
 		}
 	default:
-		for row, first := range firsts {
-			around := positions[first+position-1:][:2]
-			spans[row] = span{around[0] + 1, min(around[1], rows[row].end)}
+		lowest = cutBetween(spans, unsafe.Pointer(&positions[position-1]), firsts, rows, text)
+	}
+	if !d.layout.Trim || lowest > ' ' {
+		return
+	}
+	for row := range spans {
+		for s := &spans[row]; s.end > s.start && (text[s.end-1] == ' ' || text[s.end-1] == '\t'); {
+			s.end--
 		}
 	}
+}
+
+// cutBetween is the usual case of cut, in which every row has delimiters around the cell. Before
+// is where the one before it is listed for a row whose first is listed first.
+func cutBetween(spans []span, before unsafe.Pointer, firsts []uint32, rows []line, text string) (lowest byte) {
+	spans, rows = spans[:len(firsts)], rows[:len(firsts)]
+	least := uint32(0xff)
+	for row, first := range firsts {
+		around := (*[2]uint32)(unsafe.Add(before, uintptr(first)*4))
+		end := min(around[1], rows[row].end)
+		spans[row], least = span{around[0] + 1, end}, min(least, uint32(byteAt(text, end-1)))
+	}
+	return byte(least)
 }

@@ -55,8 +55,9 @@ func hexEscape(text, prefix string, digits int) (rune, bool) {
 }
 
 // unmarkEscaped unmarks each byte that a backslash escapes. A newline is never escaped.
-func unmarkEscaped(text string, marks *vector.Marks) {
-	for at := 0; at < len(text); at += 2 {
+func (p *Parser) unmarkEscaped(marks *vector.Marks) {
+	text := p.text
+	for at := 0; at < len(text) && p.odd.Count > 0; at += 2 {
 		next := strings.IndexByte(text[at:], '\\')
 		if next < 0 {
 			return

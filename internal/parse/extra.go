@@ -2,6 +2,7 @@ package parse
 
 import (
 	"encoding/json"
+	"slices"
 	"unicode/utf8"
 
 	"logkiln/internal/batch"
@@ -19,25 +20,26 @@ type other struct {
 
 // foundKey is a key that a line of JSON or logfmt had.
 type foundKey struct {
-	name             string
-	cell             *cell // nil unless the key is wanted
-	declared         bool
-	listed, observed bool
+	// spans takes its values, unless they are to go among the others.
+	spans                      []span
+	name                       string
+	declared, listed, observed bool
 }
 
 func (p *Parser) newFoundKey(name string) foundKey {
-	cell := p.wantedCell(name)
-	declared := cell != nil
-	for _, key := range p.options.Declared {
-		declared = declared || key == name
+	key := foundKey{name: name, declared: true}
+	if wanted := p.wantedCell(name); wanted != nil {
+		key.spans = wanted.spans
+	} else if key.declared = slices.Contains(p.options.Declared, name); key.declared {
+		key.spans = p.discard.spans
 	}
-	return foundKey{name: name, cell: cell, declared: declared}
+	return key
 }
 
 func (p *Parser) setFound(key *foundKey, row int, value span) {
-	if key.cell != nil {
-		key.cell.spans[row] = value
-	} else if !key.declared {
+	if row < len(key.spans) {
+		key.spans[row] = value
+	} else {
 		p.others = append(p.others, other{row, key, value})
 	}
 }
@@ -45,9 +47,14 @@ func (p *Parser) setFound(key *foundKey, row int, value span) {
 // listUndeclared notes the new keys of the batch's rows.
 func (p *Parser) listUndeclared() {
 	for _, o := range p.others {
-		if !o.key.listed && len(p.Undeclared) < maxUndeclared {
-			o.key.listed = true
+		if o.key.listed {
+			continue
+		}
+		if o.key.listed = true; len(p.Undeclared) < maxUndeclared {
 			p.Undeclared = append(p.Undeclared, o.key.name)
+		}
+		if !p.keepsUndeclared() {
+			o.key.spans = p.discard.spans
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -26,17 +27,20 @@ type jsonLines struct {
 	root       *member
 	remembered int
 	prefix     *syslogPrefix
+	noGuesses  guesses
 
 	// Of the line that is being read:
 	row, keys int
 	end       uint32
 	failed    failure
+	// isShort says that it has no room for too many keys, so that they need not all be counted.
+	isShort bool
 }
 
 type member struct {
 	foundKey
-	// next is the key that last followed this one, and first the last first key within it.
-	next, first guess
+	// next has the keys that last followed this one, and first those that last came first in it.
+	next, first guesses
 	lastLead    string
 	children    map[string]*member
 	// whole is set where an object is one value, and not a key for each of its members.
@@ -45,9 +49,31 @@ type member struct {
 	element *foundKey
 }
 
+// guess is a key with the text that led to its value, from the value or the brace before.
 type guess struct {
-	lead   string // from the end of the value before, or the brace, up to the value
-	member *member
+	words, masks [2]uint64 // the lead's first bytes
+	lead         string
+	member       *member
+}
+
+// guesses has the latest first. Two serve a key that only some lines have.
+type guesses [2]guess
+
+func (g *guess) begins(text string, at uint32) bool {
+	return (wordAt(text, at)^g.words[0])&g.masks[0]|(wordAt(text, at+wordBytes)^g.words[1])&g.masks[1] == 0
+}
+
+func (g *guess) holds(text string, at uint32) bool {
+	return g.member != nil && strings.HasPrefix(text[at:], g.lead)
+}
+
+func (g *guesses) remember(lead string, m *member) {
+	if lead != m.lastLead {
+		m.lastLead = strings.Clone(lead)
+	}
+	g[1], g[0] = g[0], guess{lead: m.lastLead, member: m}
+	g[0].words[0], g[0].masks[0] = wordOf(lead)
+	g[0].words[1], g[0].masks[1] = wordOf(lead[min(len(lead), wordBytes):])
 }
 
 func newJSON(p *Parser) (syntax, error) {
@@ -56,7 +82,7 @@ func newJSON(p *Parser) (syntax, error) {
 
 func (j *jsonLines) prepare() {
 	j.quotes.Mark(batch.Bytes(j.text), quoteSet)
-	unmarkEscaped(j.text, &j.quotes)
+	j.unmarkEscaped(&j.quotes)
 }
 
 func (j *jsonLines) split(lines []line) {
@@ -81,6 +107,7 @@ func (j *jsonLines) match(l line, row int) failure {
 		return failure{why: "it is not a JSON object"}
 	}
 	j.row, j.keys, j.end, j.failed = row, 0, l.end, failure{}
+	j.isShort = l.end-start < maxKeys*uint32(len(`"":0,`))
 	at := j.object(start+1, j.root, 1)
 	if j.failed.why == "" && at < l.end && strings.Trim(j.text[at:l.end], " \t\x00") != "" {
 		j.fail("there is more after the JSON object", at)
@@ -125,52 +152,75 @@ func (j *jsonLines) object(at uint32, parent *member, depth int) uint32 {
 	if depth > maxDepth {
 		return j.failPast("JSON is nested past the limit of %d levels", maxDepth)
 	}
-	text := j.text[:j.end]
-	var expected *guess
+	expected := &j.noGuesses
 	if parent != nil {
 		expected = &parent.first
 	}
-	for first := true; ; first = false {
+	for start := at; ; {
 		var m *member
-		if expected != nil && expected.member != nil && strings.HasPrefix(text[at:], expected.lead) {
-			m, at = expected.member, at+uint32(len(expected.lead))
-		} else {
-			start := at
-			if at = skipSpaces(text, at, j.end); at < j.end && text[at] == '}' {
+		if j.isShort {
+			at, m, expected = j.readAsGuessed(at, expected)
+		}
+		if m == nil {
+			from := at
+			if at = skipSpaces(j.text, at, j.end); byteAt(j.text, at) == '}' {
 				return at + 1
 			}
-			if m, at = j.key(at, parent, first); j.failed.why != "" {
-				return j.end
+			if g := &expected[1]; g.holds(j.text, from) {
+				m, at = g.member, from+uint32(len(g.lead))
+			} else if m, at = j.key(at, parent, from == start); m != nil {
+				expected.remember(j.text[from:at], m)
 			}
-			if expected != nil {
-				expected.remember(text[start:at], m)
+			if m != nil {
+				expected = &m.next
 			}
 		}
-		if m != nil {
-			expected = &m.next
+		if j.failed.why == "" {
+			at = j.anyValue(at, m, depth)
 		}
-		// The commonest value, a string, is read here.
-		if at < j.end && text[at] == '"' && m != nil {
-			closing := j.quotes.Next(at + 1)
-			if closing >= j.end {
-				return j.fail(cutOff, j.end)
-			}
-			j.setFound(&m.foundKey, j.row, span{at + 1, closing})
-			at = closing + 1
-		} else if at = j.anyValue(at, m, depth); j.failed.why != "" {
+		if j.failed.why != "" {
 			return j.end
-		}
-		if j.keys++; j.keys > maxKeys {
-			return j.failPast("it has more keys than the limit of %d", maxKeys)
 		}
 	}
 }
 
-func (g *guess) remember(lead string, m *member) {
-	if lead != m.lastLead {
-		m.lastLead = strings.Clone(lead)
+// readAsGuessed reads members for as long as their keys are the expected ones and their values
+// are strings or short whole numbers. It returns a member if it stopped between key and value.
+func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member, *guesses) {
+	text, end, row := j.text, j.end, j.row
+	for {
+		g := &expected[0]
+		m := g.member
+		if m == nil || !g.begins(text, at) || len(g.lead) > 2*wordBytes && !g.holds(text, at) {
+			return at, nil, expected
+		}
+		at, expected = at+uint32(len(g.lead)), &m.next
+		if uint(row) >= uint(len(m.spans)) {
+			return at, m, expected
+		}
+		if byteAt(text, at) == '"' {
+			closing := j.quotes.Next(at + 1)
+			if closing >= end {
+				return at, m, expected
+			}
+			m.spans[row], at = span{at + 1, closing}, closing+1
+			continue
+		}
+		after := at + countDigits(wordAt(text, at))
+		if after == at+wordBytes {
+			after += countDigits(wordAt(text, after))
+		}
+		if after == at || inNumber[byteAt(text, after)] {
+			return at, m, expected
+		}
+		m.spans[row], at = span{at, after}, after
 	}
-	g.lead, g.member = m.lastLead, m
+}
+
+// countDigits returns how many digits a word begins with.
+func countDigits(word uint64) uint32 {
+	values := word ^ 0x3030303030303030
+	return uint32(bits.TrailingZeros64((values|(values+0x7676767676767676))&0x8080808080808080)) / 8
 }
 
 // key reads a comma unless first, a key and a colon.
@@ -224,6 +274,9 @@ func (j *jsonLines) child(parent *member, key string) *member {
 
 // anyValue reads a value, and stores it under m unless that is nil.
 func (j *jsonLines) anyValue(at uint32, m *member, depth int) uint32 {
+	if j.keys++; j.keys > maxKeys {
+		return j.failPast("it has more keys than the limit of %d", maxKeys)
+	}
 	at = skipSpaces(j.text, at, j.end)
 	if j.text[at] == '{' && m != nil && !m.whole {
 		return j.object(at+1, m, depth+1)

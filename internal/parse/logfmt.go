@@ -31,7 +31,7 @@ func newLogfmt(p *Parser) (syntax, error) {
 func (f *logfmt) prepare() {
 	f.quotes.Mark(batch.Bytes(f.text), quoteSet)
 	f.spaces.Mark(batch.Bytes(f.text), spaceSet)
-	unmarkEscaped(f.text, &f.quotes)
+	f.unmarkEscaped(&f.quotes)
 }
 
 func (f *logfmt) split(lines []line) {

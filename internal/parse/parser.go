@@ -2,9 +2,11 @@ package parse
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 
@@ -166,13 +168,32 @@ func (p *Parser) keepsUndeclared() bool {
 // Reset begins a chunk of whole lines, which must not change while it is parsed.
 func (p *Parser) Reset(chunk []byte, header string) {
 	// Literals are compared a word at a time, which may reach past the last line.
-	p.text, p.header = batch.View(slices.Grow(chunk, wordBytes)), header
+	p.text, p.header = batch.View(slices.Grow(chunk, 2*wordBytes)), header
 	p.Skipped, p.NotUTF8 = 0, 0
 	p.newlines.Mark(chunk, newlineSet)
 	p.Lines, p.joined = p.newlines.Count, p.joined[:0]
+	p.markOddBytes()
 	p.syntax.prepare()
 	p.findLines()
-	p.markOddBytes()
+}
+
+const wordBytes = 8
+
+// wordAt returns eight bytes of the chunk, or of the room that Reset leaves after it.
+func wordAt(text string, at uint32) uint64 {
+	return binary.LittleEndian.Uint64((*[wordBytes]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))[:])
+}
+
+// byteAt is text[at] for a position that is known to be in the chunk.
+func byteAt(text string, at uint32) byte {
+	return *(*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), at))
+}
+
+// wordOf returns the word with which some text begins, and the mask of the bytes that it has.
+func wordOf(text string) (word, mask uint64) {
+	var first [wordBytes]byte
+	length := copy(first[:], text)
+	return binary.LittleEndian.Uint64(first[:]), 1<<(8*length) - 1
 }
 
 // Next parses the next batch of the chunk, and reports whether there was one.

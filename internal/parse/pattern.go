@@ -1,67 +1,39 @@
 package parse
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"unsafe"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/vector"
 )
 
-const wordBytes = 8
-
-// Variable matches $key or ${key} in a pattern.
-var Variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\w+|\$\{\w+\}`) })
-
-// cutPattern returns a pattern's keys and the literals around them, which are one more.
-func cutPattern(pattern string) (keys, literals []string, err error) {
-	at := 0
-	for _, found := range Variable().FindAllStringIndex(pattern, -1) {
-		key := strings.Trim(pattern[found[0]:found[1]], "${}")
-		if found[0] == at && at > 0 {
-			return nil, nil, fmt.Errorf("nothing separates $%s from $%s in the pattern", keys[len(keys)-1], key)
-		}
-		keys, literals, at = append(keys, key), append(literals, pattern[at:found[0]]), found[1]
-	}
-	if len(keys) == 0 || strings.Contains(pattern, "\n") {
-		return nil, nil, fmt.Errorf("the pattern %q is not one line with a $key in it", pattern)
-	}
-	return keys, append(literals, pattern[at:]), nil
-}
-
-func (s *Spec) patternKeys() ([]string, error) {
-	if len(s.Patterns) == 0 {
-		return nil, errors.New("the syntax pattern needs patterns")
-	}
-	all := []string{s.Tail, s.Otherwise}
-	if s.Prefix == Syslog {
-		all = append(all, prefixTimeKey, prefixHostKey)
-	}
-	for _, pattern := range s.Patterns {
-		keys, _, err := cutPattern(pattern)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, keys...)
-	}
-	return all, nil
-}
-
 // patterns ends each value at the first place where the literal after it stands. It finds that
-// place by one byte of the literal, of which it has marked every one in the chunk.
+// place by one byte of the literal, its anchor, of which it has marked every one in the chunk.
+//
+// It takes one value from all lines before the next, so that the processor works on several
+// lines at once.
 type patterns struct {
 	*Parser
 	choices []pattern
 	anchors []*anchor
 	tail    *cell
 	prefix  *syslogPrefix
+
+	// These have an element for each line of the batch.
+	bodies   []cursor
+	headers  []syslogHeader
+	furthest []failure
+
+	trying       []cursor
+	unsure       []int32 // places in trying
+	failed, kept []int32 // lines
+	firstChoice  bool
 }
+
+// cursor is how far a line has been read.
+type cursor struct{ at, end, row uint32 }
 
 type pattern struct {
 	first string
@@ -74,19 +46,18 @@ type anchor struct {
 	char  byte
 	set   *vector.Set
 	marks vector.Marks
+	index vector.Index
 }
 
 // step is a value and the literal after it.
 type step struct {
-	spans      []span
-	marks      *vector.Marks
-	word, mask uint64 // the literal's first bytes
-	offset     uint32 // of the anchor in the literal
-	length     uint32
-	// careful is set where finding the word is not enough.
-	careful, list, final bool
-	spaces               int
-	literal, why         string
+	spans        []span
+	anchor       *anchor
+	offset       uint32 // of the anchor in the literal
+	literal, why string
+	spaces       int
+	// final marks a literal that ends its pattern, and so must end a word.
+	list, final bool
 }
 
 func newPatterns(p *Parser) (syntax, error) {
@@ -97,6 +68,7 @@ func newPatterns(p *Parser) (syntax, error) {
 			return nil, err
 		}
 		choice := pattern{first: strings.TrimLeft(literals[0], " \t")}
+		literals[len(keys)] = strings.TrimRight(literals[len(keys)], " \t")
 		for i, key := range keys {
 			if literal := literals[i+1]; literal != "" {
 				choice.steps = append(choice.steps, m.newStep(key, literal, i == len(keys)-1))
@@ -114,117 +86,210 @@ func newPatterns(p *Parser) (syntax, error) {
 }
 
 func (m *patterns) newStep(key, literal string, final bool) step {
-	var word [wordBytes]byte
-	s := step{spans: m.cellOf(key).spans, length: uint32(len(literal)), literal: literal, final: final}
-	s.mask = ^uint64(0) >> (64 - 8*copy(word[:], literal))
-	s.word = binary.LittleEndian.Uint64(word[:])
-	s.list = literal[0] == ' ' && slices.Contains(m.spec.Lists, key)
-	if literal[0] == ' ' {
-		s.spaces = m.spec.Spaces[key]
-	}
-	s.careful = s.list || s.spaces > 0 || final || len(literal) > wordBytes
+	s := step{spans: m.cellOf(key).spans, literal: literal, final: final}
 	s.why = fmt.Sprintf("found no %q after the %s that begins", literal, key)
-	// Quotes and spaces serve most literals, and each other anchor costs a pass over the chunk.
-	offset := strings.IndexByte(literal, '"')
-	if offset < 0 {
-		offset = max(strings.IndexByte(literal, ' '), 0)
+	if literal[0] == ' ' {
+		s.list, s.spaces = slices.Contains(m.spec.Lists, key), m.spec.Spaces[key]
 	}
-	i := slices.IndexFunc(m.anchors, func(a *anchor) bool { return a.char == literal[offset] })
+	// Each different anchor costs a pass over the chunk, and a quote is the least often in a value.
+	s.offset = uint32(max(strings.IndexByte(literal[:min(len(literal), wordBytes)], '"'), 0))
+	char := literal[s.offset]
+	i := slices.IndexFunc(m.anchors, func(a *anchor) bool { return a.char == char })
 	if i < 0 {
-		i, m.anchors = len(m.anchors), append(m.anchors, &anchor{char: literal[offset], set: vector.NewSet("\n" + literal[offset:offset+1])})
+		i, m.anchors = len(m.anchors), append(m.anchors, &anchor{char: char, set: vector.NewSet(string([]byte{char}))})
 	}
-	s.offset, s.marks = uint32(offset), &m.anchors[i].marks
+	s.anchor = m.anchors[i]
 	return s
 }
 
 func (m *patterns) prepare() {
 	for _, a := range m.anchors {
 		if a.marks.Mark(batch.Bytes(m.text), a.set); a.char == '"' && m.escapes != EscapesNone {
-			unmarkEscaped(m.text, &a.marks)
+			m.unmarkEscaped(&a.marks)
+		}
+		a.index = a.marks.Index()
+	}
+}
+
+func (m *patterns) split(lines []line) {
+	m.clearRows(0, len(lines))
+	m.findBodies(lines)
+	m.trying = append(m.trying[:0], m.bodies...)
+	for i := range m.choices {
+		m.failed, m.firstChoice = m.failed[:0], i == 0
+		m.try(&m.choices[i])
+		slices.Sort(m.failed)
+		m.trying = batch.Gather(m.trying, m.bodies, m.failed)
+		for _, row := range m.failed {
+			m.clearRows(int(row), int(row)+1)
+		}
+	}
+	if m.rows = lines; len(m.failed) > 0 || m.prefix != nil {
+		m.dropFailed(lines)
+	}
+}
+
+// findBodies finds what the patterns are matched with: each line after any prefix, without the
+// spaces around it.
+func (m *patterns) findBodies(lines []line) {
+	m.bodies, m.furthest = batch.Resized(m.bodies, len(lines)), batch.Resized(m.furthest, len(lines))
+	if m.prefix != nil {
+		m.headers = batch.Resized(m.headers, len(lines))
+	}
+	for row, l := range lines {
+		body := span{l.start, l.end}
+		if m.prefix != nil {
+			if header := &m.headers[row]; header.read(m.text, l).why == "" {
+				body = header.message
+			} else {
+				header.message = absent
+			}
+		}
+		if byteAt(m.text, body.start) <= ' ' || byteAt(m.text, body.end-1) <= ' ' {
+			body = trimSpaces(m.text, body)
+		}
+		m.bodies[row] = cursor{body.start, body.end, uint32(row)}
+	}
+}
+
+func (m *patterns) dropFailed(lines []line) {
+	m.kept = m.kept[:0]
+	for row, failed := 0, m.failed; row < len(lines); row++ {
+		isRow := len(failed) == 0 || int(failed[0]) != row
+		if !isRow {
+			failed = failed[1:]
+		}
+		if m.prefix != nil && m.headers[row].message != absent {
+			isRow = m.prefix.set(&m.headers[row], row, !isRow)
+		}
+		if isRow {
+			m.kept = append(m.kept, int32(row))
+		} else {
+			m.reject(lines[row], m.furthest[row])
+		}
+	}
+	if len(m.kept) == len(lines) {
+		return
+	}
+	m.rows = batch.Gather(lines, lines, m.kept)
+	for _, c := range slices.Concat(m.wanted, m.extras) {
+		if c != nil {
+			batch.Gather(c.spans, c.spans, m.kept)
 		}
 	}
 }
 
-func (m *patterns) split(lines []line) { m.splitEach(lines, m) }
+// dropped marks a cursor whose line has failed.
+const dropped = ^uint32(0)
 
-func (m *patterns) match(l line, row int) (furthest failure) {
-	var header syslogHeader
-	hasHeader := m.prefix != nil && header.read(m.text, l).why == ""
-	if hasHeader {
-		l.start = header.message.start
+func (m *patterns) fail(c *cursor, why string) {
+	if m.firstChoice || c.at > m.furthest[c.row].at {
+		m.furthest[c.row] = failure{why: why, at: c.at}
 	}
-	body := trimSpaces(m.text, span{l.start, l.end})
-	for i := range m.choices {
-		failed := m.matchOne(&m.choices[i], body.start, body.end, row)
-		if failed.why == "" {
-			furthest = failure{}
+	m.failed, c.row = append(m.failed, int32(c.row)), dropped
+}
+
+func (m *patterns) sweep(failedBefore int) {
+	if len(m.failed) > failedBefore {
+		m.trying = slices.DeleteFunc(m.trying, func(c cursor) bool { return c.row == dropped })
+	}
+}
+
+func (m *patterns) try(choice *pattern) {
+	if choice.first != "" {
+		for i := range m.trying {
+			if c := &m.trying[i]; strings.HasPrefix(m.text[c.at:c.end], choice.first) {
+				c.at += uint32(len(choice.first))
+			} else {
+				m.fail(c, "it does not begin as the pattern does")
+			}
+		}
+		m.sweep(0)
+	}
+	for i := range choice.steps {
+		s, failedBefore := &choice.steps[i], len(m.failed)
+		m.unsure = batch.Resized(m.unsure, len(m.trying))
+		for _, place := range m.unsure[:s.advance(m.text, m.trying, m.unsure)] {
+			c := &m.trying[place]
+			if stop := s.find(m.text, c); stop < c.end {
+				s.spans[c.row], c.at = span{c.at, stop}, stop+uint32(len(s.literal))
+			} else {
+				m.fail(c, s.why)
+			}
+		}
+		m.sweep(failedBefore)
+	}
+	for i := range m.trying {
+		if c := &m.trying[i]; c.at < c.end || choice.last != nil {
+			m.finish(c, choice.last)
+		}
+	}
+}
+
+// advance moves on the cursors whose value plainly ends at the next anchor, and lists the others.
+func (s *step) advance(text string, cursors []cursor, unsure []int32) (count int) {
+	index, spans, offset, length := s.anchor.index, s.spans, s.offset, uint32(len(s.literal))
+	word, mask := wordOf(s.literal)
+	if s.spaces > 0 || length > wordBytes || s.list && s.final {
+		word, mask = 1, 0 // no value ends plainly
+	}
+	careful := s.list || s.final
+	for i := range cursors {
+		c := &cursors[i]
+		stop := index.Next(c.at+offset) - offset
+		if stop+length > c.end || wordAt(text, stop)&mask != word || careful && !s.plainlyEndsAt(text, c, stop) {
+			unsure[count] = int32(i)
+			count++
+			continue
+		}
+		spans[c.row], c.at = span{c.at, stop}, stop+length
+	}
+	return count
+}
+
+func (s *step) plainlyEndsAt(text string, c *cursor, stop uint32) bool {
+	if s.final {
+		return byteAt(text, stop+uint32(len(s.literal))) <= ' '
+	}
+	return stop > c.at && !inList[byteAt(text, stop-1)] && !inList[byteAt(text, stop+1)]
+}
+
+var inList = [256]bool{',': true, ':': true}
+
+// find returns where the value at a cursor ends, or the line's end if the literal never comes.
+func (s *step) find(text string, c *cursor) uint32 {
+	length := uint32(len(s.literal))
+	for stop, spaces := c.at, s.spaces; stop+length <= c.end; stop++ {
+		if stop = s.anchor.index.Next(stop+s.offset) - s.offset; stop+length > c.end {
 			break
 		}
-		if m.clearRows(row, row+1); i == 0 || failed.at > furthest.at {
-			furthest = failed
+		value, rest := text[c.at:stop], text[stop:c.end]
+		switch {
+		case spaces > 0 && s.offset == 0:
+			spaces--
+		case !strings.HasPrefix(rest, s.literal):
+		case s.list && (strings.HasSuffix(value, ",") || strings.HasSuffix(value, " :") || strings.HasPrefix(rest, " : ")):
+		case !s.final || byteAt(text, stop+length) <= ' ':
+			return stop
 		}
 	}
-	if hasHeader && m.prefix.set(&header, row, furthest.why != "") {
-		return failure{}
-	}
-	return furthest
+	return c.end
 }
 
-func (m *patterns) matchOne(choice *pattern, at, end uint32, row int) failure {
-	text := m.text
-	if choice.first != "" {
-		if !strings.HasPrefix(text[at:end], choice.first) {
-			return failure{why: "it does not begin as the pattern does", at: at}
-		}
-		at += uint32(len(choice.first))
-	}
-	base := unsafe.Pointer(unsafe.StringData(text))
-	for i := range choice.steps {
-		s := &choice.steps[i]
-		stop := at
-		for ; ; stop++ {
-			if stop+s.length <= end {
-				stop = s.marks.Next(stop+s.offset) - s.offset
-			}
-			if stop+s.length > end {
-				return failure{why: s.why, at: at}
-			}
-			// Reset leaves room for a word after the text.
-			word := binary.LittleEndian.Uint64((*[wordBytes]byte)(unsafe.Add(base, stop))[:])
-			if word&s.mask == s.word && (!s.careful || s.endsAt(text, at, stop, end)) {
-				break
-			}
-		}
-		s.spans[row] = span{at, stop}
-		at = stop + s.length
-	}
-	if s := choice.last; s != nil {
-		stop := end
+// finish takes a pattern's last value, and what follows the pattern.
+func (m *patterns) finish(c *cursor, last *step) {
+	if last != nil {
+		stop := c.end
 		if m.tail != nil {
-			for stop = s.marks.Next(at); stop < end && !s.endsAt(text, at, stop, end); {
-				stop = s.marks.Next(stop + 1)
-			}
-			stop = min(stop, end)
+			stop = last.find(m.text, c)
 		}
-		s.spans[row], at = span{at, stop}, stop
+		last.spans[c.row], c.at = span{c.at, stop}, stop
 	}
-	if at < end {
-		if m.tail == nil {
-			return failure{why: "there is more after the pattern's end", at: at}
-		}
-		m.tail.spans[row] = span{skipSpaces(text, at, end), end}
+	switch {
+	case c.at == c.end:
+	case m.tail == nil:
+		m.fail(c, "there is more after the pattern's end")
+	default:
+		m.tail.spans[c.row] = span{skipSpaces(m.text, c.at, c.end), c.end}
 	}
-	return failure{}
-}
-
-// endsAt reports whether the value that begins at start ends at stop.
-func (s *step) endsAt(text string, start, stop, end uint32) bool {
-	if s.list && stop > start && (text[stop-1] == ',' || strings.HasPrefix(text[stop:end], " : ") || strings.HasSuffix(text[start:stop], " :")) {
-		return false
-	}
-	if s.spaces > 0 && strings.Count(text[start:stop], " ") < s.spaces {
-		return false
-	}
-	after := stop + s.length
-	return (s.length <= wordBytes || text[stop:after] == s.literal) && (!s.final || after == end || text[after] <= ' ')
 }

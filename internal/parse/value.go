@@ -4,26 +4,28 @@ import (
 	"cmp"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/vector"
 )
 
-// Both sets have the newline, so that a search ends with its line.
 var (
-	pastASCII          = vector.NewSet("\n\x80")
-	pastASCIIOrEscapes = vector.NewSet("\n\\\x80")
+	pastASCII          = vector.NewSet("\x80")
+	pastASCIIOrEscapes = vector.NewSet("\\\x80")
 )
 
 // cleaner turns spans into values. Most need nothing done, which their ends and odd show.
 type cleaner struct {
 	escapes string
-	// oddEdge marks the first bytes of values that may be NULL, padded or quoted.
-	oddEdge [256]bool
+	// oddFirst is 1 for the first bytes of values that may be NULL, padded or quoted.
+	oddFirst [256]uint8
+	oddRows  []int32
+	// commonNull is the first word for NULL, or text that no value is.
+	commonNull string
 	// odd marks bytes that may need decoding.
-	odd    vector.Marks
-	anyOdd bool
-	arena  batch.Arena
+	odd   vector.Marks
+	arena batch.Arena
 }
 
 func (p *Parser) setCleaner() {
@@ -31,14 +33,21 @@ func (p *Parser) setCleaner() {
 	if p.spec.Syntax == JSON || p.spec.Syntax == Logfmt {
 		p.escapes = EscapesJSON
 	}
+	if p.commonNull = "\n\n"; len(p.spec.Nulls) > 0 {
+		p.commonNull = p.spec.Nulls[0]
+	}
 	for _, null := range p.spec.Nulls {
 		if null != "" {
-			p.oddEdge[null[0]] = true
+			p.oddFirst[null[0]] = 1
 		}
 	}
-	p.oddEdge[' '] = p.oddEdge[' '] || p.layout.Trim
-	p.oddEdge['\t'] = p.oddEdge['\t'] || p.layout.Trim
-	p.oddEdge['"'] = p.oddEdge['"'] || p.layout.Quotes
+	if p.layout.Trim {
+		p.oddFirst[' '], p.oddFirst['\t'] = 1, 1
+	}
+	if p.layout.Quotes {
+		p.oddFirst['"'] = 1
+	}
+	p.oddRows = make([]int32, p.options.BatchRows+1)
 }
 
 func (p *Parser) markOddBytes() {
@@ -47,22 +56,48 @@ func (p *Parser) markOddBytes() {
 		set = pastASCII
 	}
 	p.odd.Mark(batch.Bytes(p.text), set)
-	p.anyOdd = p.odd.Count > p.Lines
 }
 
+// fill takes each span as it stands, and then goes back to those that may need more.
 func (p *Parser) fill(column *batch.Column, spans []span) {
 	column.Resize(len(spans))
-	text, values, anyOdd := p.text, column.Text[:len(spans)], p.anyOdd
-	for row, s := range spans {
-		if s.start < s.end {
-			value := text[s.start:s.end]
-			if !p.oddEdge[value[0]] && value[len(value)-1] > ' ' && (!anyOdd || p.odd.Next(s.start) >= s.end) {
-				values[row] = value
-				continue
-			}
+	values := column.Text[:len(spans)]
+	count := takeSpans(values, p.text, spans, &p.oddFirst, p.oddRows)
+	for _, row := range p.oddRows[:count] {
+		if value := values[row]; spans[row] == absent || value == p.commonNull {
+			values[row], column.Null[row] = "", true
+		} else {
+			values[row], column.Null[row] = p.value(spans[row])
 		}
-		values[row], column.Null[row] = p.value(s)
+		spans[row] = span{}
 	}
+	if p.odd.Count == 0 {
+		return
+	}
+	for row, s := range spans {
+		if p.odd.Any(s.start, s.end) {
+			values[row] = p.decode(values[row], s)
+		}
+	}
+}
+
+// takeSpans lists the rows whose values are empty or begin oddly, without a branch on which.
+func takeSpans(values []string, text string, spans []span, oddFirst *[256]uint8, oddRows []int32) (count int) {
+	base, rows, values := unsafe.Pointer(unsafe.StringData(text)), unsafe.Pointer(unsafe.SliceData(oddRows)), values[:len(spans)]
+	_ = oddFirst[0]
+	for row, s := range spans {
+		start, length := unsafe.Add(base, s.start), max(int(s.end)-int(s.start), 0)
+		*(*stringHeader)(unsafe.Pointer(&values[row])) = stringHeader{start, length}
+		*(*int32)(unsafe.Add(rows, count*4)) = int32(row)
+		count += int(oddFirst[*(*byte)(start)] | uint8(uint(length-1)>>63))
+	}
+	return count
+}
+
+// stringHeader is a string's layout. unsafe.String would check each length.
+type stringHeader struct {
+	start  unsafe.Pointer
+	length int
 }
 
 // value returns the text that a span stands for.
@@ -88,9 +123,14 @@ func (p *Parser) value(s span) (value string, null bool) {
 			}
 		}
 	}
-	if !p.anyOdd || !quoted && p.odd.Next(s.start) >= s.end {
-		return value, false
+	if p.odd.Any(s.start, s.end) {
+		value = p.decode(value, s)
 	}
+	return value, false
+}
+
+// decode undoes escapes, and makes the value UTF-8.
+func (p *Parser) decode(value string, s span) string {
 	if p.isEscaped(s) && strings.IndexByte(value, '\\') >= 0 {
 		value = p.arena.Keep(appendUnescaped(p.arena.Reserve(len(value)), value, p.escapes, p.layout.Delimiter))
 		if p.options.Decoder != nil && !utf8.ValidString(value) {
@@ -101,7 +141,7 @@ func (p *Parser) value(s span) (value string, null bool) {
 		p.NotUTF8++
 		value = p.arena.Keep(AppendValid(p.arena.Reserve(len(value)), value))
 	}
-	return value, false
+	return value
 }
 
 func (p *Parser) isEscaped(s span) bool {

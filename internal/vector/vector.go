@@ -5,8 +5,6 @@ package vector
 import (
 	"encoding/binary"
 	"math/bits"
-
-	"logkiln/internal/batch"
 )
 
 // blockBytes is how many bytes of text one word of marks stands for.
@@ -42,58 +40,6 @@ func NewSet(members string) *Set {
 
 // Has reports whether c is in the set.
 func (s *Set) Has(c byte) bool { return s.has[c] != 0 }
-
-// Marks has a bit for each byte of some text. The zero value is ready for Mark.
-type Marks struct {
-	words []uint64
-	// Count is how many bytes are marked.
-	Count int
-}
-
-// Mark marks the bytes of text that are in the set. Text is shorter than 4 GiB.
-func (m *Marks) Mark(text []byte, set *Set) {
-	whole := len(text) / blockBytes
-	// The last, partial block, then a word of ones at which Next stops.
-	m.words = batch.Resized(m.words, whole+2)
-	m.Count = 0
-	if whole > 0 {
-		m.Count = kernel.mark(m.words[:whole], text, set)
-	}
-	var last uint64
-	for i, c := range text[whole*blockBytes:] {
-		last |= uint64(set.has[c]) << i
-	}
-	m.Count += bits.OnesCount64(last)
-	m.words[whole], m.words[whole+1] = last, ^uint64(0)
-}
-
-// Next returns the first marked position at or after from, which is at most the text's length.
-// Where there is none it returns a position past the end of the text.
-func (m *Marks) Next(from uint32) uint32 {
-	word := m.words[from/blockBytes] >> (from % blockBytes)
-	for word == 0 {
-		from = from | (blockBytes - 1) + 1
-		word = m.words[from/blockBytes]
-	}
-	return from + uint32(bits.TrailingZeros64(word))
-}
-
-// Clear unmarks a position.
-func (m *Marks) Clear(at uint32) {
-	word, bit := &m.words[at/blockBytes], uint64(1)<<(at%blockBytes)
-	if *word&bit != 0 {
-		*word &^= bit
-		m.Count--
-	}
-}
-
-// Positions lists the marked positions, reusing into.
-func (m *Marks) Positions(into []uint32) []uint32 {
-	// The kernels store whole vectors, and so write past the last position.
-	into = batch.Resized(into, m.Count+blockBytes)
-	kernel.positions(into, m.words[:len(m.words)-1])
-	return into[:m.Count]
-}
 
 // kernels are the loops that have a version for each instruction set.
 type kernels struct {

@@ -1,8 +1,6 @@
 package aggregate
 
 import (
-	"math/bits"
-
 	"logkiln/internal/spill"
 )
 
@@ -21,10 +19,10 @@ type counter struct {
 	table      table
 	store      *spill.Store
 	fanOut     int
-	route      int           // see shape.route
-	partitions *spill.Chains // nil until the table first overflows
-	taken      int           // by the table since it was empty
-	bypass     int           // records that are yet to go straight to the partitions
+	route      int         // see shape.route
+	partitions *partitions // nil until the table first overflows
+	taken      int         // by the table since it was empty
+	bypass     int         // records that are yet to go straight to the partitions
 	compactAt  int
 }
 
@@ -54,7 +52,7 @@ func (c *counter) add(records []uint64) {
 // flush empties the table into the partitions.
 func (c *counter) flush() {
 	if c.partitions == nil {
-		c.partitions = c.store.NewChains(c.fanOut)
+		c.partitions = &partitions{Chains: c.store.NewChains(c.fanOut), shape: c.table.shape}
 	}
 	c.scatter(c.table.groups())
 	c.table.clear()
@@ -62,14 +60,10 @@ func (c *counter) flush() {
 }
 
 func (c *counter) scatter(records []uint64) (count int) {
-	work, shift := c.table.work, uint(65-bits.Len(uint(c.fanOut)))
+	work := c.table.work
 	for len(records) > 0 {
 		n := work.hash(c.table.shape, c.table.shape.firstKeys(c.route), records, c.table.seed, maxStepWords)
-		for i, hash := range work.hashes[:n] {
-			size := uintptr(work.starts[i+1] - work.starts[i])
-			room := c.partitions.Extend(int(hash>>(shift&63)), int(8*size))
-			copyWords(addressOf(room), addressOf(records).plus(uintptr(work.starts[i])), size)
-		}
+		c.partitions.add(records, work, n)
 		count, records = count+n, records[work.starts[n]:]
 	}
 	return count
@@ -85,41 +79,37 @@ func (c *counter) held() int {
 
 // compact merges each partition's records in place, where they have grown enough and repeat enough,
 // so that memory follows the number of groups and not of rows.
-func (c *counter) compact(scratch *table, memory int) error {
+func (c *counter) compact(scratch *table, u *unpacker, memory int) error {
 	if c.held() < c.compactAt {
 		return nil
 	}
-	s := c.table.shape
-	scratch.start(s, nextSeed(c.table.seed), memory)
+	scratch.start(c.table.shape, nextSeed(c.table.seed), memory)
 	var before, after int
+	writeBack := func() {
+		after += c.scatter(scratch.groups())
+		scratch.clear()
+	}
 	for i := range c.fanOut {
 		// All partitions are alike, so a few show whether the rest would shrink.
 		if i >= 2 && 3*after > before {
 			c.compactAt = 2 * c.held()
 			return nil
 		}
-		writeBack := func() {
-			for records := scratch.groups(); len(records) > 0; {
-				size := s.size(records)
-				copy(c.partitions.Extend(i, 8*size), viewAs[byte](records[:size]))
-				records = records[size:]
-			}
-			after += 8 * len(scratch.groups())
-			scratch.clear()
-		}
-		err := c.partitions.TakeHeld(i).Drain(nil, func(piece []byte) error {
-			before += len(piece)
-			for _, rest := scratch.add(viewAs[uint64](piece)); len(rest) > 0; _, rest = scratch.add(rest) {
+		err := u.drain(c.partitions.takeHeld(i), func(records []uint64) error {
+			for {
+				taken, rest := scratch.add(records)
+				if before, records = before+taken, rest; len(rest) == 0 {
+					return nil
+				}
 				writeBack()
 			}
-			return nil
 		})
 		if err != nil {
 			return err
 		}
 		writeBack()
 	}
-	c.compactAt = max(firstCompaction, 4*after)
+	c.compactAt = max(firstCompaction, 4*c.held())
 	return nil
 }
 

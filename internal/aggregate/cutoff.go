@@ -89,6 +89,26 @@ func (r *ranker) cutoffOfPer(record []uint64) *cutoff {
 	return c.recent[at]
 }
 
+// skipRare is fallsShort for the usual ranking, by count and without Per, and for a run of groups. It
+// returns the records from the first that it cannot rule out.
+func (r *ranker) skipRare(records []uint64) []uint64 {
+	s, cut := r.plan.groups(), r.cutoffs.only
+	if cut == nil || r.plan.ByKey || r.plan.rank != len(s.keys) || len(s.keys) == 0 {
+		return records
+	}
+	needed, first, isText := uint64(spill.IntOf(^cut.rank)), cut.first, s.keys[0].typ == batch.Text
+	for ; len(records) > 0; records = records[s.size(records):] {
+		if count := records[0] >> countShift; count != needed {
+			if count > needed {
+				break
+			}
+		} else if !isText && records[1] <= first || isText && (records[2] >= tagKnown || bits.ReverseBytes64(records[1]) <= first) {
+			break
+		}
+	}
+	return records
+}
+
 // fallsShort reports whether a group plainly comes after a cutoff. Some that do are not found out.
 func (r *ranker) fallsShort(record []uint64, cut *cutoff) bool {
 	p, s := r.plan, r.plan.groups()

@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"logkiln/internal/batch"
-	"logkiln/internal/spill"
 )
 
 const (
@@ -30,7 +29,7 @@ type visitor func(thread int, records []uint64) error
 // merger is one thread's share of a finisher.
 type merger struct {
 	counter
-	buffer []byte
+	unpacker
 }
 
 func (s *Set) newFinisher() *finisher {
@@ -155,24 +154,24 @@ func (f *finisher) merge(ctx context.Context, of *shape, counters []*counter, vi
 }
 
 // partition empties the counters, and returns the chains of each partition.
-func (f *finisher) partition(counters []*counter) [][]spill.Chain {
-	partitions := make([][]spill.Chain, f.budget.partitions)
+func (f *finisher) partition(counters []*counter) [][]packed {
+	partitions := make([][]packed, f.budget.partitions)
 	for _, c := range counters {
 		c.flush()
 		for i := range partitions {
-			partitions[i] = append(partitions[i], c.partitions.Take(i))
+			partitions[i] = append(partitions[i], c.partitions.take(i))
 		}
 		c.table = table{}
 	}
 	return partitions
 }
 
-func (f *finisher) mergePartition(ctx context.Context, thread int, chains []spill.Chain, seed uint64, visit visitor) error {
+func (f *finisher) mergePartition(ctx context.Context, thread int, chains []packed, seed uint64, visit visitor) error {
 	m := &f.mergers[thread]
 	m.table.seed = seed
 	for _, chain := range chains {
-		err := chain.Drain(&m.buffer, func(piece []byte) error {
-			m.mergeAll(viewAs[uint64](piece))
+		err := m.drain(chain, func(records []uint64) error {
+			m.mergeAll(records)
 			return f.relieve(&m.counter)
 		})
 		if err != nil {
@@ -203,7 +202,7 @@ func (f *finisher) endMerge(ctx context.Context, thread int, visit visitor) erro
 	partitions, seed := m.partitions, nextSeed(m.table.seed)
 	m.partitions = nil
 	for i := range partitions.Len() {
-		if err := f.mergePartition(ctx, thread, []spill.Chain{partitions.Take(i)}, seed, visit); err != nil {
+		if err := f.mergePartition(ctx, thread, []packed{partitions.take(i)}, seed, visit); err != nil {
 			return err
 		}
 	}

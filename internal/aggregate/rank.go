@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,7 +17,7 @@ const firstPruning = 64
 // census is what is known of all a query's groups together.
 type census struct {
 	groups int64
-	// totals is a record whose count and states are those of all groups merged.
+	// totals is a record whose count and sums are those of all groups merged.
 	totals []uint64
 }
 
@@ -91,7 +92,10 @@ func (r *ranker) add(records []uint64) error {
 	if err := r.tally(records); err != nil {
 		return err
 	}
-	for ; len(records) > 0; records = records[s.size(records):] {
+	for ; ; records = records[s.size(records):] {
+		if records = r.skipRare(records); len(records) == 0 {
+			return nil
+		}
 		cut := r.cutoffOf(records)
 		if cut != nil && r.fallsShort(records, cut) {
 			continue
@@ -112,16 +116,23 @@ func (r *ranker) add(records []uint64) error {
 			r.prune()
 		}
 	}
-	return nil
 }
 
 // tally adds groups to the census. It checks every one for overflow, and not only those that are
 // shown, since which of them reach the sorter depends on the threads.
 func (r *ranker) tally(records []uint64) error {
 	p, s := r.plan, r.plan.groups()
+	groups, rows := int64(0), uint64(0)
+	for at := 0; at < len(records); at += s.size(records[at:]) {
+		groups, rows = groups+1, rows+records[at]&^flagBits
+	}
+	r.groups += groups
+	r.totals[0] += rows
+	if !slices.ContainsFunc(p.Measures, func(m Measure) bool { return m.Kind == Sum }) {
+		return nil
+	}
 	for ; len(records) > 0; records = records[s.size(records):] {
-		r.groups++
-		s.merge(r.totals, records)
+		s.mergeStates(r.totals, records)
 		for i := range p.figures {
 			if p.figures[i].overflows(records) {
 				return fmt.Errorf("%s is too large for a 64-bit integer; use --avg, or split the rows with --by", p.Measures[i].Name())

@@ -111,6 +111,10 @@ func (s *shape) largest(records []uint64) (words int) {
 // merge adds the count and the states of one record to another.
 func (s *shape) merge(into, from []uint64) {
 	into[0] += from[0] &^ flagBits
+	s.mergeStates(into, from)
+}
+
+func (s *shape) mergeStates(into, from []uint64) {
 	for _, state := range s.states {
 		state.kind.merge(into[state.at:], from[state.at:])
 	}

@@ -16,7 +16,7 @@ import (
 type sequences struct {
 	set        *Set
 	plan       *plan
-	partitions [][]spill.Chain
+	partitions [][]packed
 }
 
 // Schema implements batch.Stream.
@@ -54,16 +54,17 @@ func (s *sequences) Run(ctx context.Context, to batch.Consumer) error {
 
 // sequencer is one thread's share of the work.
 type sequencer struct {
-	set         *Set
-	shape       *shape
-	sorter      *spill.Sorter
-	rows        *rowBuffer
-	buffer, key []byte
+	set      *Set
+	shape    *shape
+	sorter   *spill.Sorter
+	rows     *rowBuffer
+	unpacker unpacker
+	key      []byte
 }
 
-func (w *sequencer) write(ctx context.Context, partition []spill.Chain) error {
+func (w *sequencer) write(ctx context.Context, partition []packed) error {
 	for _, chain := range partition {
-		if err := chain.Read(&w.buffer, w.sort); err != nil {
+		if err := w.unpacker.read(chain, w.sort); err != nil {
 			return err
 		}
 	}
@@ -73,9 +74,9 @@ func (w *sequencer) write(ctx context.Context, partition []spill.Chain) error {
 	return w.rows.flush()
 }
 
-func (w *sequencer) sort(piece []byte) error {
+func (w *sequencer) sort(records []uint64) error {
 	s, first := w.shape, w.shape.firstKeys(1)
-	for records := viewAs[uint64](piece); len(records) > 0; records = records[s.size(records):] {
+	for ; len(records) > 0; records = records[s.size(records):] {
 		// The first key only has to bring rows together, which its words do without reading any text.
 		w.key = append(w.key[:0], viewAs[byte](records[1:first.end])...)
 		if k := &s.keys[0]; k.typ != batch.Text || k.cell(records).tailBytes() > 0 {

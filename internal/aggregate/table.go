@@ -69,27 +69,6 @@ func (t *table) slotShift() uint { return uint(bits.LeadingZeros64(uint64(len(t.
 
 func slotTag(hash uint64) uint32 { return uint32(hash>>8) &^ slotOffset }
 
-// match finds the targets of the records that are at their first slot, and returns the others.
-func (t *table) match(records []uint64, n int) (missed []uint8) {
-	w, slots, shift := t.work, t.slots, t.slotShift()
-	for i, hash := range w.hashes[:n] {
-		target := slots[hash>>(shift&63)] ^ slotTag(hash)
-		w.targets[i] = target & uint32((int64(target)-slotOffset-1)>>63)
-	}
-	from, into, keyEnd := addressOf(records), addressOf(t.records), uintptr(t.shape.keyEnd)
-	var misses uint
-	for i, target := range w.targets[:n] {
-		record, known := from.plus(uintptr(w.starts[i])), into.plus(uintptr(target))
-		difference := (*record.word(0)^*known.word(0))&flagBits | *record.word(0)&hasTail
-		for j := uintptr(1); j < keyEnd; j++ {
-			difference |= *record.word(j) ^ *known.word(j)
-		}
-		w.misses[misses%stepRecords] = uint8(i)
-		misses += uint((difference | -difference) >> 63)
-	}
-	return w.misses[:misses]
-}
-
 // place finds the target of each missed record, or inserts it and leaves it the decoy.
 func (t *table) place(records []uint64, missed []uint8) {
 	w, slots, shift := t.work, t.slots, t.slotShift()

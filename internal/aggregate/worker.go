@@ -20,6 +20,7 @@ type worker struct {
 	// selections has one for each query. Those with the same Where share it.
 	selections []*selection
 	scratch    table
+	unpacker   unpacker
 }
 
 // selection is the rows of a batch that a Where keeps.
@@ -117,7 +118,7 @@ func (w *worker) add(c *counter, records []uint64) error {
 	if c.add(records); c.held() == before {
 		return nil
 	}
-	if err := c.compact(&w.scratch, min(w.set.budget.mergeTable, maxScanTable)); err != nil {
+	if err := c.compact(&w.scratch, &w.unpacker, min(w.set.budget.mergeTable, maxScanTable)); err != nil {
 		return err
 	}
 	for {

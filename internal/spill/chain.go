@@ -3,7 +3,11 @@ package spill
 import (
 	"slices"
 	"sync"
+	"unsafe"
 )
+
+// Slack is how many bytes follow the last record of a piece, so that records can be moved in whole words.
+const Slack = 32
 
 const (
 	// extentBytes bounds one read, and so the buffer of each run in a merge.
@@ -17,7 +21,7 @@ const (
 var writeBuffers = sync.Pool{New: func() any { return new([writeBytes]byte) }}
 
 // Chains is a fixed number of record sequences, such as a worker's hash partitions. One goroutine
-// writes them. A record is never cut in two, and is aligned for words if all sizes are multiples of 8.
+// writes them. A record is never cut in two.
 type Chains struct {
 	store  *Store
 	open   [][]byte // the last block of each chain, apart so that appending touches little memory
@@ -47,12 +51,44 @@ func (c *Chains) Held() int { return c.held }
 // Extend adds n bytes to chain i, and returns them to be filled.
 func (c *Chains) Extend(i, n int) []byte {
 	open := &c.open[i]
-	if cap(*open)-len(*open) < n {
-		c.nextBlock(i, n)
+	if cap(*open)-len(*open) < n+Slack {
+		c.nextBlock(i, n+Slack)
 	}
 	end := len(*open) + n
 	*open = (*open)[:end]
 	return (*open)[end-n:]
+}
+
+// Scatter appends a record of one size for each hash, to the chain hash>>shift. The records lie stride
+// bytes apart, and are followed by Slack.
+func (c *Chains) Scatter(records []byte, size, stride int, hashes []uint64, shift uint) {
+	for len(hashes) > 0 {
+		done := scatter(c.open, unsafe.Pointer(&records[0]), size, stride, hashes, shift)
+		if records, hashes = records[done*stride:], hashes[done:]; len(hashes) > 0 {
+			c.nextBlock(int(hashes[0]>>shift), size+Slack)
+		}
+	}
+}
+
+// scatter stops at the first record whose block is full. Without a call in it, its loop stays in registers.
+//
+//go:noinline
+func scatter(open [][]byte, from unsafe.Pointer, size, stride int, hashes []uint64, shift uint) (done int) {
+	for i, hash := range hashes {
+		block := &open[hash>>(shift&63)]
+		end := len(*block)
+		if end+size+Slack > cap(*block) {
+			return i
+		}
+		*block = (*block)[:end+size]
+		to := unsafe.Add(unsafe.Pointer(unsafe.SliceData(*block)), end)
+		for at := 0; at < size; at += Slack {
+			*(*[16]byte)(unsafe.Add(to, at)) = *(*[16]byte)(unsafe.Add(from, at))
+			*(*[16]byte)(unsafe.Add(to, at+16)) = *(*[16]byte)(unsafe.Add(from, at+16))
+		}
+		from = unsafe.Add(from, stride)
+	}
+	return len(hashes)
 }
 
 func (c *Chains) nextBlock(i, n int) {
@@ -146,17 +182,13 @@ func (c Chain) pieces() int { return len(c.extents) + len(c.blocks) }
 
 func (c Chain) piece(i int, buffer *[]byte) ([]byte, error) {
 	if i >= len(c.extents) {
-		return c.blocks[i-len(c.extents)], nil
+		block := c.blocks[i-len(c.extents)]
+		touch(block)
+		return block, nil
 	}
 	at := c.extents[i]
-	*buffer = slices.Grow((*buffer)[:0], at.length)[:at.length]
+	*buffer = slices.Grow((*buffer)[:0], at.length+Slack)[:at.length]
 	return *buffer, c.store.file.read(*buffer, at.offset)
-}
-
-// Drain is Read and then Free.
-func (c Chain) Drain(buffer *[]byte, visit func(records []byte) error) error {
-	defer c.Free()
-	return c.Read(buffer, visit)
 }
 
 // Read visits the records a piece at a time. Those on disk are read into buffer, which is grown to fit.
@@ -175,3 +207,14 @@ func (c Chain) Read(buffer *[]byte, visit func(records []byte) error) error {
 
 // Free gives the chain's memory back. It must not be read afterwards.
 func (c Chain) Free() { c.store.takeBack(c.blocks) }
+
+// touch brings a block into the cache, with many misses under way at once.
+//
+//go:noinline
+func touch(block []byte) (sum byte) {
+	const cacheLine = 64
+	for at := 0; at < len(block); at += cacheLine {
+		sum += block[at]
+	}
+	return sum
+}

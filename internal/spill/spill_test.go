@@ -60,8 +60,9 @@ func TestChainsKeepOrderAcrossSpills(t *testing.T) {
 	}
 	for i := range want {
 		var got, buffer []byte
-		must(t, chains.Take(i).Drain(&buffer, func(records []byte) error { got = append(got, records...); return nil }))
-		if !bytes.Equal(got, want[i]) {
+		chain := chains.Take(i)
+		must(t, chain.Read(&buffer, func(records []byte) error { got = append(got, records...); return nil }))
+		if chain.Free(); !bytes.Equal(got, want[i]) {
 			t.Errorf("chain %d changed", i)
 		}
 	}

@@ -81,7 +81,7 @@ func (s *Store) lend(blocks [][]byte, n int) [][]byte {
 // lendLarge returns an empty block for one record that exceeds BlockBytes.
 func (s *Store) lendLarge(n int) []byte {
 	s.lent.Add(int64(n))
-	return make([]byte, 0, (n+7)&^7)[:0:n]
+	return make([]byte, 0, n)
 }
 
 // takeBack ends the loan of blocks, and returns their size.

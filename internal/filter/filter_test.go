@@ -111,6 +111,7 @@ func TestRows(t *testing.T) {
 	check("time >= '2016-11-10'", "123", "0")
 	check("time = timestamp '2016-11-09T17:00:00Z'", "2", "013")
 	check("date = date '2016-11-10'", "12", "03")
+	check("date < 20161110", "0", "123")
 	check("time > date", "02", "13")
 	check("duration > 0.1", "12", "03")
 	check("duration <= '250ms'", "013", "2")
@@ -158,7 +159,7 @@ func TestErrors(t *testing.T) {
 	check("lower(path) = 'x'", "no functions")
 	check("status", "not true or false")
 	check("status = 'ok'", "status is of type int, so it compares with a number")
-	check("date = 20161110", "a date such as")
+	check("date = 20161310", "a date such as")
 	check("path > 5", "path is text")
 	check("path = status", "do not compare")
 	check("time like '2016%'", "LIKE needs text")
@@ -221,7 +222,7 @@ func TestParseMoment(t *testing.T) {
 	now := midnight + 3*clock.Hour
 	for text, want := range map[string]int64{
 		"today": midnight, "Yesterday": midnight - clock.Day, "now": now, "7d": now - 7*clock.Day,
-		"1h30m": now - 90*clock.Minute, "2016-11-10": midnight, "2016-11-10 03:00": now, "2016-11-09T19:00:00Z": now,
+		"1h30m": now - 90*clock.Minute, "2016-11-10": midnight, "20161110": midnight, "2016-11-10 03:00": now, "2016-11-09T19:00:00Z": now,
 	} {
 		if got, err := ParseMoment(text, time.UnixMicro(now), schema.Zone); got != want || err != nil {
 			t.Errorf("%s: %d, %v; want %d", text, got, err, want)

@@ -33,7 +33,7 @@ func ParseMoment(text string, now time.Time, zone *time.Location) (instant int64
 	if age, ok := ParseAge(strings.TrimSpace(text)); ok {
 		return now.UnixMicro() - age, nil
 	}
-	stamp, err := clock.ReadStamp(strings.TrimSpace(text))
+	stamp, err := readStamp(text)
 	switch {
 	case errors.Is(err, clock.ErrAmbiguous):
 		return 0, usage.Errorf("%q could be day/month or month/day; write the year first, as in 2016-11-10", text)
@@ -60,4 +60,13 @@ func ParseAge(text string) (age int64, ok bool) {
 		}
 	}
 	return 0, false
+}
+
+// readStamp also reads 20161110, as scripts and Hive partitions write a day.
+func readStamp(text string) (clock.Stamp, error) {
+	text = strings.TrimSpace(text)
+	if day, err := time.Parse("20060102", text); err == nil {
+		text = day.Format(time.DateOnly)
+	}
+	return clock.ReadStamp(text)
 }

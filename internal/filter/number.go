@@ -93,7 +93,7 @@ func (c compiler) number(f field, v value) (*big.Rat, error) {
 			return big.NewRat(int64(length), 1), nil
 		}
 	default:
-		stamp, err := clock.ReadStamp(text)
+		stamp, err := readStamp(text)
 		switch {
 		case err != nil || stamp.NoYear:
 		case f.Type == batch.Date:

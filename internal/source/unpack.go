@@ -74,6 +74,9 @@ func unpack(stored io.Reader, encodingName string) (content io.Reader, packed bo
 			return nil, false, errors.New(kind.advice)
 		}
 	}
+	if encodingName == "" {
+		encodingName = unmarkedUTF16(head)
+	}
 	if isUTF16(encodingName) || strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff") {
 		named, _ := lookUpEncoding(encodingName)
 		packed = true
@@ -85,6 +88,19 @@ func unpack(stored io.Reader, encodingName string) (content io.Reader, packed bo
 		return crLines{content}, true, nil
 	}
 	return content, packed, nil
+}
+
+// unmarkedUTF16 names the encoding of a head that begins with ASCII in UTF-16, as is left when tail
+// or an append drops the byte-order mark. It returns "" for any other.
+func unmarkedUTF16(head string) string {
+	const enough = 16
+	var zeros [2]int
+	for i := range min(len(head), enough) {
+		if head[i] == 0 {
+			zeros[i%2]++
+		}
+	}
+	return map[[2]int]string{{0, enough / 2}: "utf-16le", {enough / 2, 0}: "utf-16be"}[zeros]
 }
 
 // peek returns the first bytes of a reader, and a reader that begins with them again.

@@ -33,7 +33,7 @@ func Nearest(name string, known []string) string {
 		if strings.HasPrefix(lower, name) || strings.HasSuffix(lower, "_"+name) {
 			distance = min(distance, 1)
 		}
-		if distance < bestDistance {
+		if distance < bestDistance || distance == bestDistance && len(candidate) < len(best) {
 			best, bestDistance = candidate, distance
 		}
 	}

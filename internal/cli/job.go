@@ -101,18 +101,23 @@ func (j *job) run(ctx context.Context, t task) error {
 
 // deliver opens the destination and the ledger, neither of which may be among the files that are
 // read, and writes what produce returns. The summary must be complete once the results have run.
-func (j *job) deliver(ctx context.Context, read []string, tables []sink.Table, produce func(*ledger, *account.Summary) ([]sink.Result, func() error, error)) (err error) {
+func (j *job) deliver(ctx context.Context, read []string, tables []sink.Table, produce func(*ledger, *account.Summary) ([]sink.Result, func() error, error)) error {
+	l, err := j.ledger.open(ctx, j.streams, read, j.started)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	return j.deliverTo(ctx, l, read, tables, produce)
+}
+
+// deliverTo is deliver with a ledger that is open already.
+func (j *job) deliverTo(ctx context.Context, l *ledger, read []string, tables []sink.Table, produce func(*ledger, *account.Summary) ([]sink.Result, func() error, error)) (err error) {
 	var projections []projection
 	if j.choices != nil {
 		if tables, projections, err = project(tables, j.choices); err != nil {
 			return err
 		}
 	}
-	l, err := j.ledger.open(ctx, j.streams, read, j.started)
-	if err != nil {
-		return err
-	}
-	defer l.close()
 	j.out.sink.Inputs, j.out.sink.Stdout, j.out.sink.Threads = read, j.streams.Out, j.in.Threads
 	about := web.About{Inputs: j.inputs, Where: j.where.String()}
 	if j.input != nil {

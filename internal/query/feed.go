@@ -73,6 +73,9 @@ func (f *feed) scan() {
 
 func (f *feed) run() error {
 	if f.table.wasRead.Swap(true) && f.table.Once {
+		if f.table.FieldsUnknown {
+			return nil
+		}
 		return fmt.Errorf("the query reads %s more than once, which a pipe does not allow; save it to a file", f.table.Name)
 	}
 	stream, err := f.table.Select(batch.Schema{Fields: f.fields}.Names(), f.table.hint)

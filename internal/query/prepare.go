@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,7 +84,7 @@ func (p *prepared) executeAll(ctx context.Context, statements ...statement) erro
 		if err := p.copyTables(ctx, 0); err != nil {
 			return err
 		}
-		if err := p.execute(ctx, s); err != nil {
+		if err := p.makingUpColumns(ctx, func() error { return p.execute(ctx, s) }); err != nil {
 			return err
 		}
 	}
@@ -92,16 +93,18 @@ func (p *prepared) executeAll(ctx context.Context, statements ...statement) erro
 
 // bind makes s the plan, after copying the tables that it would read twice and cannot.
 func (p *prepared) bind(ctx context.Context, s statement) error {
-	for _, t := range p.tables {
-		t.uses.Store(0)
-	}
 	tooMany := int32(2)
 	if strings.Contains(strings.ToLower(s.text), "recursive") {
 		// A recursive query runs one scan many times.
 		tooMany = 1
 	}
-	err := p.prepare(ctx, s, &p.plan)
-	if err != nil || !slices.ContainsFunc(p.tables, func(t *table) bool { return t.Once && t.uses.Load() >= tooMany }) {
+	err := p.makingUpColumns(ctx, func() error {
+		for _, t := range p.tables {
+			t.uses.Store(0)
+		}
+		return p.prepare(ctx, s, &p.plan)
+	})
+	if err != nil || !slices.ContainsFunc(p.tables, func(t *table) bool { return t.needsCopy(tooMany) }) {
 		return err
 	}
 	if err := p.copyTables(ctx, tooMany); err != nil {
@@ -110,10 +113,34 @@ func (p *prepared) bind(ctx context.Context, s statement) error {
 	return p.prepare(ctx, s, &p.plan)
 }
 
+// makingUpColumns tries again with each column that DuckDB misses added to the tables whose
+// fields are unknown.
+func (p *prepared) makingUpColumns(ctx context.Context, try func() error) error {
+	for {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		missed := regexp.MustCompile(`(?:Referenced column|Column|a column named) "(.+?)"`).FindStringSubmatch(err.Error())
+		isAdded := false
+		for _, t := range p.tables {
+			if t.FieldsUnknown && missed != nil && !slices.Contains(t.madeUp, missed[1]) {
+				t.madeUp, isAdded = append(t.madeUp, missed[1]), true
+				if err := t.define(ctx); err != nil {
+					return err
+				}
+			}
+		}
+		if !isAdded {
+			return err
+		}
+	}
+}
+
 // copyTables reads into DuckDB each table that can be read only once and has so many uses.
 func (p *prepared) copyTables(ctx context.Context, uses int32) error {
 	for _, t := range p.tables {
-		if t.Once && t.uses.Load() >= uses {
+		if t.needsCopy(uses) {
 			name := quoteName(t.Name)
 			if err := p.execute(ctx, statement{text: fmt.Sprintf("DROP VIEW %s; CREATE TABLE %s AS %s", name, name, t.definition())}); err != nil {
 				return err

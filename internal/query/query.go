@@ -16,6 +16,8 @@ import (
 type Table struct {
 	Name   string
 	Fields []batch.Field
+	// FieldsUnknown marks an input without rows, which has any other field that the query names.
+	FieldsUnknown bool
 	// Rows is a guess at the table's size, by which joins choose the side to keep in memory.
 	Rows int64
 	// Once marks an input that can be read only once. A query that needs it again gets a copy.

@@ -39,7 +39,9 @@ type table struct {
 	// uses counts the places where the statement being bound names the table.
 	uses    atomic.Int32
 	wasRead atomic.Bool
-	hint    *filter.Expr
+	// madeUp are the columns that were added for FieldsUnknown. Their type fits any use.
+	madeUp []string
+	hint   *filter.Expr
 }
 
 func (t *table) register(ctx context.Context) error {
@@ -54,11 +56,24 @@ func (t *table) register(ctx context.Context) error {
 	if duckdb.RegisterTableFunction(t.engine.connection, function) == duckdb.StateError {
 		return fmt.Errorf("DuckDB refuses the table %s", t.Name)
 	}
-	return t.engine.execute(ctx, statement{text: fmt.Sprintf("CREATE VIEW %s AS %s", quoteName(t.Name), t.definition())})
+	return t.define(ctx)
+}
+
+func (t *table) define(ctx context.Context) error {
+	return t.engine.execute(ctx, statement{text: fmt.Sprintf("CREATE OR REPLACE VIEW %s AS %s", quoteName(t.Name), t.definition())})
 }
 
 func (t *table) definition() string {
-	return fmt.Sprintf("SELECT * EXCLUDE (%s) FROM %s()", placeholder, t.function)
+	columns := fmt.Sprintf("* EXCLUDE (%s)", placeholder)
+	for _, name := range t.madeUp {
+		columns += ", NULL AS " + quoteName(name)
+	}
+	return fmt.Sprintf("SELECT %s FROM %s()", columns, t.function)
+}
+
+// needsCopy reports whether the table has so many uses, and can be read only once.
+func (t *table) needsCopy(uses int32) bool {
+	return t.Once && !t.FieldsUnknown && t.uses.Load() >= uses
 }
 
 // hold returns a pointer that C may keep, for held and logkilnRelease.

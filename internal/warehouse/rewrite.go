@@ -10,12 +10,8 @@ import (
 	"logkiln/internal/parquet"
 )
 
-const (
-	// mergedBytes is the size that small files are merged up to: one HDFS block.
-	mergedBytes = 128 << 20
-	// A rewritten row group ends at either limit, which keeps threads busy and memory small.
-	groupRows, groupBytes = 1 << 20, 24 << 20
-)
+// mergedBytes is the size that small files are merged up to: one HDFS block.
+const mergedBytes = 128 << 20
 
 // rewrite is neighbouring files of one day, and the file that takes their place.
 type rewrite struct {
@@ -125,10 +121,8 @@ func (c *Change) rewrite(ctx context.Context, rewrites []*rewrite, without map[O
 
 // copier copies the rows of files into one, leaving out those of some origins.
 type copier struct {
-	fields  []batch.Field
+	groupWriter
 	reader  *parquet.Reader
-	encoder *parquet.Encoder
-	writer  *parquet.Writer
 	without map[Origin]bool
 
 	unread, written []stretch
@@ -137,10 +131,9 @@ type copier struct {
 }
 
 func newCopier(schema batch.Schema, writer *parquet.Writer, without map[Origin]bool) *copier {
-	return &copier{
-		fields: schema.Fields, reader: parquet.NewReader(schema, schema.Zone), encoder: parquet.NewEncoder(schema.Fields),
-		writer: writer, without: without, gathered: batch.New(schema.Fields),
-	}
+	c := &copier{groupWriter: groupWriter{fields: schema.Fields}, reader: parquet.NewReader(schema, schema.Zone), without: without, gathered: batch.New(schema.Fields)}
+	c.begin(writer)
+	return c
 }
 
 func (c *copier) copyAll(ctx context.Context, table *Table, files []File) ([]stretch, error) {
@@ -149,7 +142,7 @@ func (c *copier) copyAll(ctx context.Context, table *Table, files []File) ([]str
 			return nil, err
 		}
 	}
-	return c.written, c.endGroup()
+	return c.written, c.flush()
 }
 
 func (c *copier) copy(ctx context.Context, table *Table, file File) error {
@@ -166,7 +159,7 @@ func (c *copier) copy(ctx context.Context, table *Table, file File) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		err = c.reader.Read(footer, group, c.write)
+		err = c.reader.Read(footer, group, c.copyBatch)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot rewrite %s: %w", table.Location(file), err)
@@ -189,7 +182,7 @@ func readStretches(footer *parquet.File) (stretches []stretch, err error) {
 	return stretches, nil
 }
 
-func (c *copier) write(b *batch.Batch) error {
+func (c *copier) copyBatch(b *batch.Batch) error {
 	c.rows = c.rows[:0]
 	for row := 0; row < b.Rows; {
 		next := &c.unread[0]
@@ -205,24 +198,7 @@ func (c *copier) write(b *batch.Batch) error {
 		}
 	}
 	if len(c.rows) < b.Rows {
-		c.gathered.Rows = len(c.rows)
-		for i, column := range c.gathered.Columns {
-			column.Gather(b.Columns[i], c.rows)
-		}
-		b = c.gathered
+		b = gather(c.gathered, b, c.rows)
 	}
-	if err := c.encoder.Write(b); err != nil || c.encoder.Rows() < groupRows && c.encoder.Size() < groupBytes {
-		return err
-	}
-	return c.endGroup()
-}
-
-func (c *copier) endGroup() error {
-	group, err := c.encoder.Finish()
-	if err != nil {
-		return err
-	}
-	// An encoder counts the buffers that it keeps, so a used one would seem full at once.
-	c.encoder = parquet.NewEncoder(c.fields)
-	return c.writer.Append(group)
+	return c.write(b)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,29 +16,30 @@ import (
 const (
 	// partBytes of log make one row group a day: enough for dictionaries to pay.
 	partBytes = 24 << 20
-	// chunkBytes is about what one column of a row group takes in memory besides its pages.
-	chunkBytes = 700
+	// chunkBytes is about what one column of a row group takes in memory besides its pages, and
+	// pieceBytes what a piece does.
+	chunkBytes, pieceBytes = 700, 64
 )
 
-// These bound a Stager's memory. Tests lower them.
-var (
-	// heldBytes is how much finished Parquet waits for more of its day, and so about the largest
-	// file. As much again may be on its way to the store.
-	heldBytes = 48 << 20
-	// openBytes bounds one worker's open row groups, which take most where rows are shuffled over many days.
-	openBytes = 32 << 20
-)
+// heldBytes is how much finished Parquet waits for more of its day, and so about the largest
+// file. As much again may be on its way to the store. Tests lower it.
+var heldBytes = 32 << 20
 
 // Stager is a batch.Consumer that stages rows as files by day. It holds finished row groups and
 // no open files, so neither its memory nor its descriptors grow with the number of days.
+//
+// Rows that are scattered over many days would make row groups of a few rows each. They go to
+// a temporary file by day instead, and are encoded when their day is written.
 type Stager struct {
 	ctx      context.Context
 	staging  Staging
 	schema   batch.Schema
 	rule     DayRule
 	originOf func(*batch.Batch) Origin
+	scratch  *scratch
+	workers  atomic.Int64
 
-	held     map[string]*heldDay
+	held     map[int64]*heldDay
 	heldSize int
 	writing  errgroup.Group
 	files    []*File
@@ -53,44 +55,55 @@ type DayRule struct {
 // DayRule returns the table's rule.
 func (m *Manifest) DayRule() DayRule { return DayRule{TimeField: m.TimeField, FirstDay: m.FirstDay} }
 
-// rowGroup is finished rows of one day.
+// piece is consecutive rows of one day: a finished row group, or else a block of the scratch file.
+type piece struct {
+	day   int64
+	group *rowGroup
+	block block
+}
+
 type rowGroup struct {
-	day       string
-	encoded   *parquet.EncodedGroup
+	*parquet.EncodedGroup
 	stretches []stretch
 }
 
-// isUnfinished reports whether the group is a line that will be replaced if its log grows.
-func (g rowGroup) isUnfinished() bool { return g.stretches[0].Origin < 0 }
+// isUnfinished reports whether the piece is a line that will be replaced if its log grows.
+func (p piece) isUnfinished() bool { return p.group != nil && p.group.stretches[0].Origin < 0 }
 
 type heldDay struct {
-	groups []rowGroup
+	pieces []piece
 	size   int
 }
 
 // NewStager returns a consumer of batches of the schema, whose zone is the table's. All the rows
 // of a batch have one origin. Close must be called, even after a failure.
 func (s Staging) NewStager(ctx context.Context, schema batch.Schema, rule DayRule, originOf func(*batch.Batch) Origin) *Stager {
-	return &Stager{ctx: ctx, staging: s, schema: schema, rule: rule, originOf: originOf, held: map[string]*heldDay{}}
+	return &Stager{ctx: ctx, staging: s, schema: schema, rule: rule, originOf: originOf, scratch: newScratch(schema.Fields), held: map[int64]*heldDay{}}
 }
 
 // PartBytes implements batch.Consumer.
 func (s *Stager) PartBytes() int { return partBytes }
 
 // NewWorker implements batch.Consumer.
-func (s *Stager) NewWorker() batch.Worker { return newDaySorter(s) }
+func (s *Stager) NewWorker() batch.Worker {
+	s.workers.Add(1)
+	return newDaySorter(s)
+}
 
-// hold takes the row groups of the next part.
-func (s *Stager) hold(groups []rowGroup, tooOld int64) error {
+// hold takes the pieces of the next part.
+func (s *Stager) hold(pieces []piece, tooOld int64) error {
 	s.tooOld += tooOld
-	for _, group := range groups {
-		day := s.held[group.day]
+	for _, p := range pieces {
+		day := s.held[p.day]
 		if day == nil {
 			day = &heldDay{}
-			s.held[group.day] = day
+			s.held[p.day] = day
 		}
-		size := group.encoded.Size() + chunkBytes*len(s.schema.Fields)
-		day.groups, day.size, s.heldSize = append(day.groups, group), day.size+size, s.heldSize+size
+		size := pieceBytes
+		if p.group != nil {
+			size += p.group.Size() + chunkBytes*len(s.schema.Fields)
+		}
+		day.pieces, day.size, s.heldSize = append(day.pieces, p), day.size+size, s.heldSize+size
 	}
 	if s.heldSize < heldBytes {
 		return nil
@@ -104,46 +117,64 @@ func (s *Stager) release(keep int) error {
 		return err
 	}
 	type job struct {
-		groups []rowGroup
+		pieces []piece
 		file   *File
 	}
 	var jobs []job
-	for _, day := range slices.SortedFunc(maps.Keys(s.held), func(a, b string) int { return cmp.Compare(s.held[b].size, s.held[a].size) }) {
+	for _, day := range slices.SortedFunc(maps.Keys(s.held), func(a, b int64) int { return cmp.Compare(s.held[b].size, s.held[a].size) }) {
 		if s.heldSize <= keep {
 			break
 		}
 		// An unfinished line gets a file of its own, so that replacing it rewrites nothing else.
-		for groups := s.held[day].groups; len(groups) > 0; {
-			n := slices.IndexFunc(groups, rowGroup.isUnfinished)
+		for pieces := s.held[day].pieces; len(pieces) > 0; {
+			n := slices.IndexFunc(pieces, piece.isUnfinished)
 			if n < 0 {
-				n = len(groups)
+				n = len(pieces)
 			}
 			n = max(n, 1)
 			s.files = append(s.files, new(File))
-			jobs, groups = append(jobs, job{groups[:n], s.files[len(s.files)-1]}), groups[n:]
+			jobs, pieces = append(jobs, job{pieces[:n], s.files[len(s.files)-1]}), pieces[n:]
 		}
 		s.heldSize -= s.held[day].size
 		delete(s.held, day)
 	}
+	// Many files may wait for the store, but only as many are encoded as the scan has threads.
+	fillers := make(chan *filler, s.workers.Load())
+	for range cap(fillers) {
+		fillers <- &filler{groupWriter: groupWriter{fields: s.schema.Fields}, reader: s.scratch.newReader()}
+	}
 	s.writing.Go(func() error {
-		return inParallel(stepsAtOnce, jobs, func(j job) (err error) {
-			*j.file, err = s.write(j.groups)
+		return inParallel(stepsAtOnce+cap(fillers), jobs, func(j job) (err error) {
+			*j.file, err = s.staging.writeDay(s.ctx, s.schema, partitionOf(j.pieces[0].day), func(file *parquet.Writer) ([]stretch, error) {
+				f := <-fillers
+				defer func() { fillers <- f }()
+				return f.fill(s.ctx, file, j.pieces)
+			})
 			return err
 		})
 	})
 	return nil
 }
 
-func (s *Stager) write(groups []rowGroup) (File, error) {
-	return s.staging.writeDay(s.ctx, s.schema, groups[0].day, func(writer *parquet.Writer) (stretches []stretch, err error) {
-		for _, group := range groups {
-			if err := cmp.Or(s.ctx.Err(), writer.Append(group.encoded)); err != nil {
-				return nil, err
-			}
-			stretches = extend(stretches, group.stretches...)
+// filler writes pieces to files.
+type filler struct {
+	groupWriter
+	reader *blockReader
+}
+
+func (f *filler) fill(ctx context.Context, file *parquet.Writer, pieces []piece) (stretches []stretch, err error) {
+	f.begin(file)
+	for _, p := range pieces {
+		if p.group != nil {
+			err, stretches = cmp.Or(f.flush(), file.Append(p.group.EncodedGroup)), extend(stretches, p.group.stretches...)
+		} else if err = f.reader.read(p.block); err == nil {
+			err, stretches = f.write(f.reader.rows), extend(stretches, stretch{p.block.origin, int64(p.block.rows)})
 		}
-		return stretches, nil
-	})
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+	}
+	return stretches, f.flush()
 }
 
 // Finish writes what is still held, and lists all the files.
@@ -159,4 +190,7 @@ func (s *Stager) Finish() (Staged, error) {
 }
 
 // Close waits for the writes that are under way, so that none follows the removal of the staging.
-func (s *Stager) Close() { _ = s.writing.Wait() }
+func (s *Stager) Close() {
+	_ = s.writing.Wait()
+	s.scratch.close()
+}

@@ -89,3 +89,41 @@ func (s Staging) writeDay(ctx context.Context, schema batch.Schema, day string, 
 	})
 	return file, err
 }
+
+// A row group of a groupWriter ends at either limit, which keeps readers' threads busy and memory small.
+const groupRows, groupBytes = 1 << 19, 24 << 20
+
+// groupWriter writes batches of any size to a file, as row groups of a good one.
+type groupWriter struct {
+	fields  []batch.Field
+	file    *parquet.Writer
+	encoder *parquet.Encoder
+}
+
+func (w *groupWriter) begin(file *parquet.Writer) {
+	if w.file = file; w.encoder == nil || w.encoder.Rows() > 0 {
+		w.encoder = parquet.NewEncoder(w.fields)
+	}
+}
+
+func (w *groupWriter) write(b *batch.Batch) error {
+	if err := w.encoder.Write(b); err != nil || w.encoder.Rows() < groupRows && w.encoder.Size() < groupBytes {
+		return err
+	}
+	return w.flush()
+}
+
+func (w *groupWriter) flush() error {
+	if w.encoder.Rows() == 0 {
+		return nil
+	}
+	group, err := w.encoder.Finish()
+	if err != nil {
+		return err
+	}
+	// The buffers that an encoder keeps count towards its size, and would end the next group early.
+	if w.encoder.Size() > groupBytes/2 {
+		w.encoder = parquet.NewEncoder(w.fields)
+	}
+	return w.file.Append(group)
+}

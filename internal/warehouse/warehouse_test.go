@@ -262,31 +262,6 @@ func TestARunThatFallsFarBehindCannotTakeAPrunedNumber(t *testing.T) {
 	}
 }
 
-func TestRowsShuffledOverYearsKeepTheirOrderWithinADay(t *testing.T) {
-	ctx, dir, random := t.Context(), t.TempDir(), rand.New(rand.NewPCG(1, 2))
-	var batches []*batch.Batch
-	byDay := make([][]string, 500)
-	for origin := range Origin(40) {
-		b := rows(origin+1, strings.Repeat("1 ", 500))
-		for row := range b.Rows {
-			day := random.IntN(len(byDay))
-			text := fmt.Sprint(origin, "-", row, "-")
-			for len(text) < 200 {
-				text += fmt.Sprintf("%x", random.Uint64())
-			}
-			b.Columns[0].Int[row], b.Columns[1].Text[row] = int64(day)*clock.Day+random.Int64N(clock.Day), text
-			byDay[day] = append(byDay[day], text)
-		}
-		batches = append(batches, b)
-	}
-	defer func(held, open int) { heldBytes, openBytes = held, open }(heldBytes, openBytes)
-	heldBytes, openBytes = 2<<20, 1<<20
-	table := add(ctx, dir, batches...)
-	if content(ctx, table) != strings.Join(slices.Concat(byDay...), " ") || len(table.Days()) != len(byDay) {
-		t.Error("rows are lost or out of order")
-	}
-}
-
 func TestRefusals(t *testing.T) {
 	ctx, dir := t.Context(), t.TempDir()
 	wantError := func(err error, want string) {

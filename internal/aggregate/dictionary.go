@@ -14,8 +14,9 @@ import (
 const (
 	// Longer text seldom repeats, and would crowd out what does.
 	maxKnownText = 2 << 10
-	// A column that only one grouping reads gains from a dictionary only while that is in cache.
-	maxUnsharedBytes = 8 << 20
+	// Past this size, a column that only one grouping reads keeps its dictionary growing only while its
+	// texts repeat. Those that do not are cheaper in tails, which need no lock and miss no cache.
+	trialBytes = 4 << 20
 
 	// A reference is a chunk's number above an offset in it. Chunks double in size up to the limit.
 	offsetBits    = 21
@@ -52,6 +53,7 @@ type dictionary struct {
 	// A slot is the lower half of a text's hash above its reference, or 0.
 	slots  atomic.Pointer[[]atomic.Uint64]
 	full   atomic.Bool
+	asked  atomic.Int64 // how many texts were looked up
 	chunks [maxChunks][]byte
 
 	mutex       sync.Mutex
@@ -97,6 +99,9 @@ func (d *dictionary) find(slots []atomic.Uint64, text string, hash uint64) (refe
 // resolve turns the cells of some rows, which are tagTail, into tagKnown where it can, and returns
 // the other rows. It may change rows.
 func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknown []int32) {
+	if len(rows) == 0 {
+		return nil
+	}
 	// Only if it was full before the search is a miss final.
 	full := d.full.Load()
 	slots := *d.slots.Load()
@@ -108,6 +113,9 @@ func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknow
 		} else {
 			unknown = append(unknown, row)
 		}
+	}
+	if !full {
+		d.asked.Add(int64(len(rows)))
 	}
 	if full || len(unknown) == 0 {
 		return unknown
@@ -136,10 +144,12 @@ func (d *dictionary) touch(slots []atomic.Uint64, cells []cell, rows []int32) (s
 	var references [stepRecords]uint32
 	for some := range slices.Chunk(rows, stepRecords) {
 		for i, row := range some {
-			references[i] = uint32(slots[cells[row].low&uint64(len(slots)-1)].Load())
+			hash := cells[row].low
+			// A slot of another hash leads, like an empty one, to the start of the first chunk.
+			slot := slots[hash&uint64(len(slots)-1)].Load() ^ hash<<32
+			references[i] = uint32(slot) & uint32(int64(slot>>32-1)>>63)
 		}
 		for i, row := range some {
-			// An empty slot leads to the start of the first chunk.
 			chunk := d.chunks[max(references[i]>>offsetBits%maxChunks, 1)]
 			at := int(references[i] & (1<<offsetBits - 1))
 			last := min(at+int(cells[row].high&lengthBits), len(chunk)-1)
@@ -176,7 +186,8 @@ func (d *dictionary) add(text string, hash uint64) uint32 {
 
 func (d *dictionary) take(bytes int) bool {
 	d.bytes += bytes
-	return (d.shared || d.bytes <= maxUnsharedBytes) && d.room.take(bytes)
+	pays := d.shared || d.bytes <= trialBytes || d.asked.Load() >= int64(worthwhileRepeats*d.entries)
+	return pays && d.room.take(bytes)
 }
 
 func (d *dictionary) addChunk() bool {

@@ -8,7 +8,7 @@ import (
 
 var (
 	courseTable = derived("course.table", courseLog, "{logkiln} load {in} --into {out}")
-	yearLog     = generated("course-year.log", "course", loggen.Options{Bytes: 200 * megabyte, Days: 365, Shuffled: true})
+	yearLog     = generated("course-shuffled.log", "course", loggen.Options{Bytes: 200 * megabyte, Days: 365, Shuffled: true})
 )
 
 func tablesSuite() suite {

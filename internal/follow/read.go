@@ -53,7 +53,11 @@ func (f *Follower) newReader(ctx context.Context, inputs []string) (r *reader, e
 	if err != nil {
 		return nil, err
 	}
-	if r.store, err = rowstore.New(r.input.Schema(), f.options.Memory); err != nil {
+	grouped := []string{"visitor"}
+	for _, panel := range r.input.Format().Report.Panels {
+		grouped = append(grouped, panel.Fields()...)
+	}
+	if r.store, err = rowstore.New(r.input.Schema(), grouped, f.options.Memory); err != nil {
 		return nil, err
 	}
 	r.rows, r.summary = r.store.Snapshot(), checked.Summarize(nil)

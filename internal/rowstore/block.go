@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/clock"
 )
 
 type block struct {
@@ -24,6 +25,8 @@ type packedColumn struct {
 	width         int
 	// low and high bound the values that are not NULL.
 	low, high int64
+	// offMinutes says that some value is no whole number of minutes.
+	offMinutes bool
 }
 
 type unsigned interface {
@@ -48,6 +51,7 @@ func (d *draft) pack(packed []byte) ([]byte, []packedColumn) {
 				p.low, p.high = min(p.low, value), max(p.high, value)
 			}
 		}
+		p.offMinutes = slices.ContainsFunc(c.values, func(value int64) bool { return value%clock.Minute != 0 })
 		switch span := uint64(p.high - p.low); {
 		case span <= math.MaxUint8:
 			p.width = narrow[uint8](scratch, c.values, p.low)
@@ -78,10 +82,11 @@ func narrow[T unsigned](scratch []uint64, values []int64, low int64) (width int)
 
 // columnReader unpacks one field of block after block. The column's text is valid until the next read.
 type columnReader struct {
-	field  int
-	dict   *batch.Dict
-	buffer []uint64 // words, so that values of any width are aligned
-	column batch.Column
+	field     int
+	dict      *batch.Dict
+	codesOnly bool
+	buffer    []uint64 // words, so that values of any width are aligned
+	column    batch.Column
 }
 
 // read unpacks the given rows, or all if rows is nil.
@@ -101,6 +106,11 @@ func (r *columnReader) read(b *block, rows []int32) error {
 	count := b.rows
 	if rows != nil {
 		count = len(rows)
+	}
+	if c.Type == batch.Text && r.codesOnly {
+		c.Codes = batch.Resized(c.Codes, count)
+		widen(c.Codes, values, p, rows)
+		return nil
 	}
 	c.Resize(count)
 	switch c.Type {

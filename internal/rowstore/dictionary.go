@@ -1,6 +1,7 @@
 package rowstore
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,10 +18,10 @@ const (
 )
 
 const (
-	// A dictionary takes freeEntries values, and then one for every rowsPerEntry rows, since
-	// text that seldom repeats gains nothing from codes.
-	freeEntries  = 1 << 19
-	rowsPerEntry = 5
+	// A field that is not grouped by takes freeEntries values, and then one for every rowsPerEntry
+	// rows, since text that seldom repeats gains nothing from codes.
+	freeEntries  = 1 << 16
+	rowsPerEntry = 32
 	maxEntries   = 1 << 28
 	// entryBytes is what an entry costs besides its text.
 	entryBytes = 64
@@ -28,20 +29,21 @@ const (
 
 type dictionary struct {
 	sync.Mutex
-	codes  map[string]uint32
-	values []string
-	rows   int
-	bytes  int64
-	room   *atomic.Int64 // shared by a store's dictionaries
+	codes   map[string]uint32
+	values  []string
+	rows    int
+	grouped bool
+	bytes   int64
+	room    *atomic.Int64 // shared by a store's dictionaries
 }
 
-func newDictionaries(fields []batch.Field, memory int64) []*dictionary {
+func newDictionaries(fields []batch.Field, grouped []string, memory int64) []*dictionary {
 	room := new(atomic.Int64)
 	room.Store(memory)
 	all := make([]*dictionary, len(fields))
 	for i, field := range fields {
 		if field.Type == batch.Text {
-			all[i] = &dictionary{codes: map[string]uint32{}, values: make([]string, firstCode), room: room}
+			all[i] = &dictionary{codes: map[string]uint32{}, values: make([]string, firstCode), room: room, grouped: slices.Contains(grouped, field.Name)}
 		}
 	}
 	return all
@@ -54,7 +56,7 @@ func (d *dictionary) code(text string) uint32 {
 	}
 	// A column takes no more than it leaves, so those with few values always find room.
 	cost := int64(len(text) + entryBytes)
-	if len(d.values) > min(freeEntries+d.rows/rowsPerEntry, maxEntries) || d.bytes+cost > d.room.Load() {
+	if !d.grouped && len(d.values) > freeEntries+d.rows/rowsPerEntry || len(d.values) > maxEntries || d.bytes+cost > d.room.Load() {
 		return literalCode
 	}
 	d.bytes += cost
@@ -63,11 +65,4 @@ func (d *dictionary) code(text string) uint32 {
 	code := uint32(len(d.values))
 	d.codes[text], d.values = code, append(d.values, text)
 	return code
-}
-
-// frozen returns the entries so far, for reading without the lock.
-func (d *dictionary) frozen() *batch.Dict {
-	d.Lock()
-	defer d.Unlock()
-	return &batch.Dict{Values: d.values}
 }

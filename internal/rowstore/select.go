@@ -20,7 +20,9 @@ type Selection struct {
 	// fields and tested are positions in the store's schema: of the stream's fields, and of where's.
 	fields, tested []int
 	blocks         []*block
-	passed         atomic.Int64
+	dicts          []*batch.Dict // for each field of the store
+	// codesOnly, if set, names text fields of which the consumer reads nothing but Codes.
+	codesOnly func(field string) bool
 }
 
 // Select returns the rows for which where is true.
@@ -29,7 +31,7 @@ func (s Snapshot) Select(fields []string, where *filter.Expr, threads int) (*Sel
 	if _, err := where.Bind(all); err != nil {
 		return nil, err
 	}
-	selection := &Selection{snapshot: s, schema: all.With(nil), where: where, threads: max(threads, 1)}
+	selection := &Selection{snapshot: s, schema: all.With(nil), where: where, threads: max(threads, 1), dicts: s.dicts}
 	for _, name := range fields {
 		at, err := all.Index(name)
 		if err != nil {
@@ -62,16 +64,14 @@ func (s *Selection) Schema() batch.Schema { return s.schema }
 // Run implements batch.Stream. Each block is a part.
 func (s *Selection) Run(ctx context.Context, to batch.Consumer) error {
 	emits := make([]func() error, len(s.blocks))
-	dicts := s.dicts()
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
 	for range s.threads {
 		group.Go(func() error {
-			r, err := s.newReader(dicts)
+			r, err := s.newReader()
 			worker := to.NewWorker()
 			for i := next.Add(1) - 1; err == nil && i < int64(len(s.blocks)); i = next.Add(1) - 1 {
 				if err = r.read(ctx, s.blocks[i]); err == nil && r.out.Rows > 0 {
-					s.passed.Add(int64(r.out.Rows))
 					err = worker.Write(&r.out)
 				}
 				if err == nil {
@@ -91,13 +91,10 @@ func (s *Selection) Run(ctx context.Context, to batch.Consumer) error {
 	return err
 }
 
-// Passed returns how many rows Run has handed on.
-func (s *Selection) Passed() int64 { return s.passed.Load() }
-
 // Last returns up to so many of the last rows, the very last first.
 func (s *Selection) Last(count int) batch.Stream {
 	return batch.Serial{Columns: s.schema, Produce: func(ctx context.Context, yield func(*batch.Batch) error) error {
-		r, err := s.newReader(s.dicts())
+		r, err := s.newReader()
 		reversed := batch.New(s.schema.Fields)
 		for i, wanted := len(s.blocks)-1, count; err == nil && i >= 0 && wanted > 0; i-- {
 			if err = r.read(ctx, s.blocks[i]); err != nil || r.out.Rows == 0 {
@@ -117,16 +114,6 @@ func (s *Selection) Last(count int) batch.Stream {
 	}}
 }
 
-func (s *Selection) dicts() []*batch.Dict {
-	dicts := make([]*batch.Dict, len(s.snapshot.store.dictionaries))
-	for i, dictionary := range s.snapshot.store.dictionaries {
-		if dictionary != nil {
-			dicts[i] = dictionary.frozen()
-		}
-	}
-	return dicts
-}
-
 // blockReader unpacks the fields that the filter tests, and then the others for the rows that passed.
 type blockReader struct {
 	filter         *filter.Filter
@@ -135,12 +122,12 @@ type blockReader struct {
 	passed         []int32
 }
 
-func (s *Selection) newReader(dicts []*batch.Dict) (*blockReader, error) {
+func (s *Selection) newReader() (*blockReader, error) {
 	all := s.snapshot.Schema()
 	bound, err := s.where.Bind(all)
 	r := &blockReader{filter: bound, in: batch.Batch{Columns: make([]*batch.Column, len(all.Fields))}}
 	readerOf := func(field int) *columnReader {
-		return &columnReader{field: field, dict: dicts[field], column: batch.Column{Type: all.Fields[field].Type}}
+		return &columnReader{field: field, dict: s.dicts[field], column: batch.Column{Type: all.Fields[field].Type}}
 	}
 	for _, field := range s.tested {
 		reader := readerOf(field)
@@ -148,6 +135,7 @@ func (s *Selection) newReader(dicts []*batch.Dict) (*blockReader, error) {
 	}
 	for _, field := range s.fields {
 		reader := readerOf(field)
+		reader.codesOnly = s.codesOnly != nil && s.codesOnly(all.Fields[field].Name)
 		r.fields, r.out.Columns = append(r.fields, reader), append(r.out.Columns, &reader.column)
 	}
 	return r, err

@@ -34,15 +34,16 @@ type Store struct {
 	packed []byte
 }
 
-// New returns an empty store whose dictionaries take about so many bytes at most.
-func New(schema batch.Schema, memory int64) (*Store, error) {
+// New returns an empty store whose dictionaries take about so many bytes at most. Those of the
+// fields that queries will group by take every value that fits.
+func New(schema batch.Schema, grouped []string, memory int64) (*Store, error) {
 	file, err := os.CreateTemp("", "logkiln-rows-")
 	if err != nil {
 		return nil, fmt.Errorf("no place for the parsed rows; set TMPDIR to a folder with room: %w", err)
 	}
 	// Without a name the file goes with the process, however that ends. Windows refuses while it is open.
 	isNamed := os.Remove(file.Name()) != nil
-	s := &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, memory), file: file, open: newDraft(len(schema.Fields))}
+	s := &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, grouped, memory), file: file, open: newDraft(len(schema.Fields))}
 	runtime.AddCleanup(s, func(file *os.File) {
 		if file.Close(); isNamed {
 			os.Remove(file.Name())
@@ -90,9 +91,11 @@ func (s *Store) Snapshot() Snapshot {
 type Snapshot struct {
 	store  *Store
 	blocks []block
+	dicts  []*batch.Dict // nil for a column that is not text
 }
 
 // With returns the snapshot followed by a few more rows, which the store does not keep.
+// It is for the store's goroutine.
 func (s Snapshot) With(batches []*batch.Batch) Snapshot {
 	more := newDraft(len(s.store.schema.Fields))
 	known := make([]translation, len(more.columns))
@@ -103,6 +106,12 @@ func (s Snapshot) With(batches []*batch.Batch) Snapshot {
 }
 
 func (s Snapshot) with(rows *draft) Snapshot {
+	s.dicts = make([]*batch.Dict, len(rows.columns))
+	for i, dictionary := range s.store.dictionaries {
+		if dictionary != nil {
+			s.dicts[i] = &batch.Dict{Values: dictionary.values}
+		}
+	}
 	if rows.rows > 0 {
 		packed, columns := rows.pack(nil)
 		s.blocks = append(slices.Clip(s.blocks), block{from: bytes.NewReader(packed), rows: rows.rows, columns: columns})

@@ -74,7 +74,7 @@ func TestSelectsWhatWasAppended(t *testing.T) {
 	ctx := t.Context()
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		store := must(rowstore.New(schema, []int64{0, 20 << 10, 1 << 30}[seed%3]))
+		store := must(rowstore.New(schema, nil, []int64{0, 20 << 10, 1 << 30}[seed%3]))
 		all := batch.New(schema.Fields)
 		for range 6 {
 			rows := randomRows(random, []int{0, 3, 1500, 5000}[random.IntN(4)])
@@ -106,7 +106,7 @@ func TestSelectsWhatWasAppended(t *testing.T) {
 
 func TestFailedAppendAddsNothing(t *testing.T) {
 	ctx, random := t.Context(), rand.New(rand.NewPCG(1, 0))
-	store := must(rowstore.New(schema, 1<<20))
+	store := must(rowstore.New(schema, nil, 1<<20))
 	kept, cutOff := randomRows(random, 10), errors.New("cut off")
 	failing := batch.Serial{Columns: schema, Produce: func(_ context.Context, yield func(*batch.Batch) error) error {
 		return errors.Join(yield(randomRows(random, 9000)), cutOff)
@@ -120,7 +120,7 @@ func TestFailedAppendAddsNothing(t *testing.T) {
 }
 
 func TestCancelledQueryStops(t *testing.T) {
-	store := must(rowstore.New(schema, 1<<20))
+	store := must(rowstore.New(schema, nil, 1<<20))
 	if err := store.Append(t.Context(), batch.Of(schema, randomRows(rand.New(rand.NewPCG(1, 0)), 10))); err != nil {
 		t.Fatal(err)
 	}

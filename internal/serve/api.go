@@ -15,7 +15,6 @@ import (
 	"logkiln/internal/clock"
 	"logkiln/internal/filter"
 	"logkiln/internal/report"
-	"logkiln/internal/rowstore"
 	"logkiln/internal/sink"
 	"logkiln/internal/usage"
 	"logkiln/internal/web"
@@ -29,8 +28,9 @@ const (
 	maxCacheBytes = 32 << 20
 )
 
-func (s *server) selectRows(r request, span report.Span, fields []string) (*rowstore.Selection, error) {
-	return r.state.Rows.Select(fields, filter.And(filter.Between(r.state.Format.Roles.Time, span.Since, span.Until), r.where), s.Aggregate.Threads)
+// condition is that of the request's rows within a span.
+func (r request) condition(span report.Span) *filter.Expr {
+	return filter.And(filter.Between(r.state.Format.Roles.Time, span.Since, span.Until), r.where)
 }
 
 // run computes a report of the rows in a span, and hands its results to use.
@@ -47,18 +47,17 @@ func (s *server) run(ctx context.Context, r request, span report.Span, limit int
 	if err != nil {
 		return err
 	}
-	rows, err := s.selectRows(r, span, planned.Fields())
+	answers, err := r.state.Rows.Aggregate(ctx, r.condition(span), planned.Queries(), s.Aggregate)
 	if err != nil {
 		return err
 	}
-	results, release, err := planned.Run(ctx, rows, s.Aggregate)
+	results, release, err := planned.Finish(ctx, answers.Results, s.Aggregate)
 	if err != nil {
-		return err
+		return cmp.Or(err, answers.Release())
 	}
 	summary := r.state.Summary
-	summary.Filtered += summary.Kept - rows.Passed()
-	summary.Kept = rows.Passed()
-	return cmp.Or(use(planned, results, summary), release())
+	summary.Filtered, summary.Kept = summary.Filtered+summary.Kept-answers.Rows, answers.Rows
+	return cmp.Or(use(planned, results, summary), release(), answers.Release())
 }
 
 func (s *server) view(ctx context.Context, r request, span report.Span, limit int) (view web.View, err error) {
@@ -104,7 +103,7 @@ func (s *server) rows(ctx context.Context, w http.ResponseWriter, r request) err
 	if err != nil {
 		return err
 	}
-	rows, err := s.selectRows(r, r.span, r.list("fields", r.state.Fields))
+	rows, err := r.state.Rows.Select(r.list("fields", r.state.Fields), r.condition(r.span), 1)
 	if err != nil {
 		return err
 	}

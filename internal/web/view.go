@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"time"
 
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
@@ -81,6 +83,9 @@ func ReadPanels(ctx context.Context, tables []sink.Table, results []sink.Result)
 		panels[i] = Panel{Name: table.Name, Title: table.Title, Table: rows, Per: table.Per, RankedBy: table.RankedBy, Groups: result.Groups}
 		if !math.IsInf(result.Total, 0) && !math.IsNaN(result.Total) {
 			panels[i].Total = result.Total
+		}
+		if slices.Contains(rows.Columns, batch.Field{Name: table.RankedBy, Type: batch.Duration}) {
+			panels[i].Total /= float64(time.Second)
 		}
 		if timeline, ok := result.Rows.(*report.Timeline); ok {
 			panels[i].Timeline = edgesOf(timeline)

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"logkiln/internal/batch"
@@ -41,8 +42,6 @@ type File struct {
 	Limits map[string]Range `json:"limits,omitempty"`
 	// Partition holds the fields that the file's folders give for all its rows, NULL aside.
 	Partition map[string]string `json:"partition,omitempty"`
-	// InTable is set for a table's file, which commits move to and from its Location.
-	InTable *warehouse.Address `json:"in_table,omitempty"`
 	// Address finds a file of a table, which other runs may move.
 	Address *warehouse.Address `json:"address,omitempty"`
 
@@ -180,17 +179,25 @@ func (f *File) open(ctx context.Context) (io.Closer, *parquet.File, error) {
 	return handle, footer.WithSource(handle), nil
 }
 
-func (f *File) openStored(ctx context.Context) (storage.File, error) {
-	if f.InTable != nil {
-		return f.InTable.Open(ctx)
-	}
-	return storage.Open(ctx, f.Location)
-}
-
 // named puts the file's location before an error, unless the store has done so.
 func (f *File) named(err error) error {
 	if err == nil || strings.Contains(err.Error(), f.Location+": ") {
 		return err
 	}
 	return fmt.Errorf("%s: %w", f.Location, err)
+}
+
+// Hash tells the file's content from any other's, by its size and its ends. The last is the footer,
+// which describes all the rest.
+func (f *File) Hash(ctx context.Context) (string, error) {
+	const endBytes = 4 << 20
+	handle, err := f.openHandle(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer handle.Close()
+	hash := xxh3.New()
+	ends := io.MultiReader(io.NewSectionReader(handle, 0, endBytes), io.NewSectionReader(handle, max(endBytes, f.Size-endBytes), endBytes))
+	_, err = io.CopyBuffer(hash, ends, make([]byte, min(f.Size+1, endBytes)))
+	return fmt.Sprintf("%d-%016x", f.Size, hash.Sum64()), f.named(err)
 }

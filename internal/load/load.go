@@ -14,7 +14,6 @@ import (
 	"logkiln/internal/filter"
 	"logkiln/internal/resume"
 	"logkiln/internal/scan"
-	"logkiln/internal/source"
 	"logkiln/internal/warehouse"
 )
 
@@ -34,6 +33,8 @@ type Options struct {
 	// OnAttempt, if set, is told the files before they are read, and again whenever the load starts
 	// over. It returns what is to be given that attempt's rejects, or nil.
 	OnAttempt func(files []string) (onReject func(account.Reject) error, err error)
+	// Watch, if set, is called as each scan in this process begins, and what it returns as that ends.
+	Watch func(*scan.Scan) (stop func())
 	// Stage reads a job's ranges and stages their rows. If nil, StageHere does.
 	Stage func(ctx context.Context, job *Job, onReject func(account.Reject) error) (Result, error)
 }
@@ -50,7 +51,7 @@ type Outcome struct {
 type attempt struct {
 	*Options
 	change  *warehouse.Change
-	files   []*source.File
+	sources *scan.Sources
 	ledger  resume.Ledger[scan.State]
 	plan    *resume.Plan[scan.State]
 	summary account.Summary
@@ -64,7 +65,7 @@ func Run(ctx context.Context, options Options) (outcome Outcome, err error) {
 	for rotations := 1; ; rotations++ {
 		outcome.Table, err = warehouse.Update(ctx, options.Table, warehouse.OpenOrNew, func(change *warehouse.Change) (err error) {
 			a := &attempt{Options: &options, change: change}
-			if a.files, err = inputs.list(ctx); err == nil {
+			if a.sources, err = inputs.find(ctx); err == nil {
 				err = a.run(ctx)
 			}
 			outcome.Summary = a.summary
@@ -79,7 +80,7 @@ func Run(ctx context.Context, options Options) (outcome Outcome, err error) {
 func (a *attempt) run(ctx context.Context) (err error) {
 	var onReject func(account.Reject) error
 	if a.OnAttempt != nil {
-		if onReject, err = a.OnAttempt(locations(a.files)); err != nil {
+		if onReject, err = a.OnAttempt(locations(a.sources)); err != nil {
 			return err
 		}
 	}
@@ -88,10 +89,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 			return fmt.Errorf("the table's record of its logs is damaged: %w", err)
 		}
 	}
-	for _, file := range a.files {
-		file.Encoding = a.Scan.Encoding
-	}
-	if a.plan, err = a.ledger.Plan(ctx, a.files, resume.Options{Source: a.Source, Reload: a.Reload}); err != nil {
+	if a.plan, err = a.findNew(ctx); err != nil {
 		return err
 	}
 	input, job, err := a.prepare(ctx)
@@ -115,7 +113,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	if err := input.Judge(result.Tallies); err != nil {
 		return err
 	}
-	if len(job.Ranges) == 0 || job.Plan.Empty {
+	if len(a.plan.Steps) == 0 || job.Plan.Empty {
 		// Even without rows a first load makes the table, so that the next command finds one.
 		if a.change.Base.Version == 0 {
 			return a.change.Begin(ctx)
@@ -165,14 +163,11 @@ func (a *attempt) record(ctx context.Context, result Result) (err error) {
 		return err
 	}
 	a.change.Add(result.Staged)
-	a.change.Logs, err = json.Marshal(a.plan.Done(func(i int) (int64, scan.State) { return result.Tallies[i].End, result.Tallies[i].State }))
+	a.change.Logs, err = json.Marshal(a.plan.Done(func(i int) (int64, scan.State) {
+		if isStored(a.sources) {
+			return 0, scan.State{}
+		}
+		return result.Tallies[i].End, result.Tallies[i].State
+	}))
 	return err
-}
-
-func locations(files []*source.File) []string {
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = file.Location
-	}
-	return names
 }

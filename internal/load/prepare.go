@@ -19,16 +19,7 @@ import (
 // prepare decides how the new lines are read, and brings the change's settings and fields up to date.
 func (a *attempt) prepare(ctx context.Context) (*scan.Input, *Job, error) {
 	c := a.change
-	job := &Job{Staging: c.Staging}
-	var files []*source.File
-	for i, step := range a.plan.Steps {
-		files, job.Logs = append(files, a.files[step.File]), append(job.Logs, step.Log)
-		job.Ranges = append(job.Ranges, scan.Range{File: i, Start: step.Start, End: step.End, State: step.State})
-	}
-	// With nothing new, a look at one file still shows whether the flags differ from the table's.
-	if i := slices.IndexFunc(a.files, func(f *source.File) bool { return f.Size > 0 }); len(files) == 0 && i >= 0 {
-		files = a.files[i : i+1]
-	}
+	job := &Job{Staging: c.Staging, Watch: a.Watch}
 	if len(a.ledger) == 0 {
 		c.Settings, c.Fields = warehouse.Settings{}, nil
 	}
@@ -36,21 +27,22 @@ func (a *attempt) prepare(ctx context.Context) (*scan.Input, *Job, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	input, err := a.open(ctx, files, known)
+	input, err := a.open(ctx, known)
 	if err != nil {
 		return nil, nil, err
 	}
 	if a.replacesAll() && !input.Plan().Empty {
 		known, c.Fields = nil, nil
 	}
-	if own := input.Plan().Formats[0]; known != nil && known.Inferred && own.Inferred && own.Name == known.Name {
+	if own := input.Plan().Formats[0]; known != nil && !isStored(a.sources) && known.Inferred && own.Inferred && own.Name == known.Name {
 		var joined *format.Format
 		joined, job.doubts = keepInferredTypes(known, own)
-		if input, err = a.openAs(ctx, files, joined); err != nil {
+		if input, err = a.openAs(ctx, joined); err != nil {
 			return nil, nil, err
 		}
 	}
-	if job.Plan = input.Plan(); job.Plan.Empty {
+	job.Plan = input.Plan()
+	if job.Ranges, job.Logs = a.ranges(job.Plan); job.Plan.Empty {
 		c.Zone = job.Plan.Zone
 		return input, job, nil
 	}
@@ -79,19 +71,19 @@ func (a *attempt) replacesAll() bool {
 }
 
 // open reads the files in the format that is given or detected, else in the table's.
-func (a *attempt) open(ctx context.Context, files []*source.File, known *format.Format) (*scan.Input, error) {
-	input, err := a.openAs(ctx, files, nil)
+func (a *attempt) open(ctx context.Context, known *format.Format) (*scan.Input, error) {
+	input, err := a.openAs(ctx, nil)
 	if err != nil && known != nil && a.Scan.Format+a.Scan.Columns == "" {
-		return a.openAs(ctx, files, known)
+		return a.openAs(ctx, known)
 	}
 	return input, err
 }
 
 // openAs shows times in the table's zone. --tz still says which zone a log without one is in.
-func (a *attempt) openAs(ctx context.Context, files []*source.File, as *format.Format) (*scan.Input, error) {
+func (a *attempt) openAs(ctx context.Context, as *format.Format) (*scan.Input, error) {
 	options, zone := a.Scan, a.change.Zone
 	options.Use, options.Zone = cmp.Or(as, options.Use), cmp.Or(options.Zone, zone)
-	input, err := scan.OpenFiles(ctx, files, options)
+	input, err := a.openNew(ctx, options)
 	if err != nil || zone == "" || input.Schema().Zone.String() == zone {
 		return input, err
 	}
@@ -156,9 +148,11 @@ func (a *attempt) columns(input *scan.Input) ([]Column, error) {
 			names = append(names, field.Name)
 		}
 	}
+	// Stored rows may have columns beside their format's, such as source.
+	names = slices.Concat(names, geo.Fields, []string{input.ExtraField(), input.FileField()}, batch.Schema{Fields: input.Plan().Stored}.Names())
 	filling := map[string]Column{}
 	var fields []batch.Field
-	for _, name := range slices.Concat(names, geo.Fields, []string{input.ExtraField(), input.FileField()}) {
+	for _, name := range names {
 		i, err := input.Schema().Index(name)
 		if err != nil {
 			continue // the format has no source for it
@@ -169,7 +163,7 @@ func (a *attempt) columns(input *scan.Input) ([]Column, error) {
 	}
 	if a.Source != "" {
 		name := "source"
-		for slices.ContainsFunc(fields, func(f batch.Field) bool { return strings.EqualFold(f.Name, name) }) {
+		for slices.ContainsFunc(own.Fields, func(f format.Field) bool { return !f.Internal && strings.EqualFold(f.Name, name) }) {
 			name = "log_" + name
 		}
 		fields, filling[name] = append(fields, batch.Field{Name: name}), Column{Text: strings.ToValidUTF8(a.Source, "?")}

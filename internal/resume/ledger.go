@@ -25,6 +25,8 @@ type Log[State any] struct {
 	// Names are where it was seen, the latest last.
 	Names  []string `json:"names"`
 	Source string   `json:"source,omitempty"`
+	// Key is set for a Sealed, which has only the Hash of a fingerprint.
+	Key string `json:"key,omitempty"`
 	Fingerprint
 	// Whole is where its whole lines end. The rest, up to Length, is an unfinished line.
 	Whole int64 `json:"whole"`
@@ -50,6 +52,7 @@ type index[State any] struct {
 }
 
 func newIndex[State any](logs []*Log[State]) *index[State] {
+	logs = slices.DeleteFunc(slices.Clone(logs), func(log *Log[State]) bool { return log.Key != "" })
 	x := &index[State]{byMarks: slices.Clone(logs), byLastMark: map[string][]*Log[State]{}, byStamp: map[string]*Log[State]{}, byName: map[string][]*Log[State]{}}
 	slices.SortStableFunc(x.byMarks, func(a, b *Log[State]) int { return bytes.Compare(a.Marks, b.Marks) })
 	for _, log := range logs {

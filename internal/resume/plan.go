@@ -72,12 +72,22 @@ type finding[State any] struct {
 	isEdit    bool // it has so many that it cannot be another log
 }
 
-// Plan compares files, none of them a stream, with what has been read. It changes no ledger.
-func (l Ledger[State]) Plan(ctx context.Context, files []*source.File, options Options) (*Plan[State], error) {
+func (l Ledger[State]) newPlan(options Options) *Plan[State] {
 	p := &Plan[State]{options: options, seen: map[*Log[State]]bool{}, isRead: map[*Log[State]]bool{}}
 	for _, log := range l {
 		p.logs = append(p.logs, &log)
 	}
+	return p
+}
+
+func (p *Plan[State]) newLog() *Log[State] {
+	p.logs = append(p.logs, &Log[State]{ID: int64(len(p.logs)) + 1, Source: p.options.Source})
+	return p.logs[len(p.logs)-1]
+}
+
+// Plan compares files, none of them a stream, with what has been read. It changes no ledger.
+func (l Ledger[State]) Plan(ctx context.Context, files []*source.File, options Options) (*Plan[State], error) {
+	p := l.newPlan(options)
 	p.index = newIndex(p.logs)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(filesAtOnce)
@@ -189,18 +199,20 @@ func (p *Plan[State]) admit(f *finding[State]) error {
 	if old != nil && !p.seen[old] && f.isEdit {
 		return fmt.Errorf("%s has been edited since it was loaded, so most of its lines would be doubled; --reload replaces its rows, and --source NAME loads it as another log", f.file.Location)
 	}
-	log := &Log[State]{ID: int64(len(p.logs)) + 1, Source: p.options.Source}
-	p.logs = append(p.logs, log)
-	p.read(f, log, false)
+	p.read(f, p.newLog(), false)
 	return nil
 }
 
-func (p *Plan[State]) passOver(f *finding[State], log *Log[State]) {
-	if slices.Contains(log.Names, f.name) && !p.isRead[log] {
+func (p *Plan[State]) countPassed(given, name string, log *Log[State]) {
+	if slices.Contains(log.Names, name) && !p.isRead[log] {
 		p.Unchanged++
 	} else {
-		p.Copies = append(p.Copies, Copy{File: f.file.Location, Of: log.Names[len(log.Names)-1]})
+		p.Copies = append(p.Copies, Copy{File: given, Of: log.Names[0]})
 	}
+}
+
+func (p *Plan[State]) passOver(f *finding[State], log *Log[State]) {
+	p.countPassed(f.file.Location, f.name, log)
 	// A stamp says that its file is the whole log, so a shorter copy gets none.
 	if log.Length == f.Length {
 		log.Names, log.Stamps = remember(log.Names, f.name), remember(log.Stamps, f.stamp)
@@ -223,8 +235,11 @@ func (p *Plan[State]) Verify(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(filesAtOnce)
 	for _, step := range p.Steps {
+		f := p.files[step.File]
+		if f.file == nil {
+			continue
+		}
 		group.Go(func() error {
-			f := p.files[step.File]
 			ends, err := hashEnds(ctx, f.file)
 			if errors.Is(err, fs.ErrNotExist) || err == nil && ends != f.ends {
 				return fmt.Errorf("%s: %w", f.file.Location, ErrChanged)

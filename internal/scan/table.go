@@ -21,20 +21,24 @@ func (f *found) addTable(stored *warehouse.Table) error {
 	schema, err := stored.Schema()
 	t := table{Table: stored, set: dataset.Set{Fields: stored.Fields}}
 	if err == nil {
-		t.format, err = format.Read([]byte(stored.Format))
+		t.format, err = stored.ReadFormat()
 	}
 	if err != nil {
 		return fmt.Errorf("%s: cannot use the table's manifest: %w", stored.Dir, err)
 	}
+	if t.format == nil {
+		return nil // it has never had a row, so it is an empty input
+	}
+	for i, field := range t.format.Fields {
+		if column := warehouse.ColumnOf(field.Name); column != field.Name && !field.Internal {
+			t.format.Fields[i] = format.Field{Name: field.Name, Type: field.Type, From: format.Names{column}, Hidden: field.Hidden, Optional: field.Optional}
+		}
+	}
 	days := clock.New(schema.Zone)
 	for _, file := range stored.Files {
-		times := dataset.None
-		if day, hasDay := file.DayNumber(); hasDay {
-			times = dataset.Days(days, day, day)
-		}
 		next := &dataset.File{Location: stored.Location(file), Size: file.Bytes, Rows: file.Rows, Address: stored.Address(file)}
-		if stored.TimeField != "" {
-			next.Limits = map[string]dataset.Range{stored.TimeField: times}
+		if day, hasDay := file.DayNumber(); hasDay {
+			next.Limits = map[string]dataset.Range{stored.TimeField: dataset.Days(days, day, day)}
 		}
 		t.set.Files = append(t.set.Files, next)
 		f.addStored(next)

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -59,7 +60,7 @@ func Update(ctx context.Context, dir string, open func(context.Context, string) 
 
 func newChange(base *Table) *Change {
 	c := &Change{Manifest: base.Manifest, Base: base}
-	c.Layout, c.Run = layout, fmt.Sprintf("%d-%s", base.Version+1, randomName())
+	c.Layout, c.ID, c.Run = layout, cmp.Or(c.ID, randomName()), fmt.Sprintf("%d-%s", base.Version+1, randomName())
 	c.Files, c.Rejects, c.Retired, c.Dropped = slices.Clone(c.Files), slices.Clone(c.Rejects), nil, nil
 	c.Staging = Staging{Dir: storage.Join(base.Dir, stagingFolder, c.Run), Version: base.Version + 1}
 	return c

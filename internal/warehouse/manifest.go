@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v3"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/clock"
@@ -34,7 +34,9 @@ const (
 
 // Manifest is one version of a table, complete in itself.
 type Manifest struct {
-	Layout    int       `json:"layout"`
+	Layout int `json:"layout"`
+	// ID stays the same for the life of a table, wherever it is moved.
+	ID        string    `json:"id"`
 	Committed time.Time `json:"committed"`
 	// Run is the staging folder that holds this version's new files until they are in place.
 	Run string `json:"run"`
@@ -77,7 +79,7 @@ func (s *Settings) ReadFormat() (*format.Format, error) {
 	// Not format.Read, whose checks do not hold for the union of a family's formats.
 	f := new(format.Format)
 	if err := yaml.Unmarshal([]byte(s.Format), f); err != nil {
-		return nil, fmt.Errorf("the table's format is damaged: %s", yaml.FormatError(err, false, false))
+		return nil, fmt.Errorf("the table's format is damaged: %w", err)
 	}
 	return f, nil
 }

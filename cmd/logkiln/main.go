@@ -11,6 +11,7 @@ import (
 )
 
 func main() {
+	delayCollection()
 	// A closed pipe is then an error of the write, and the run can tidy up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)

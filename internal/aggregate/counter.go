@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"logkiln/internal/batch"
 	"logkiln/internal/spill"
 )
 
@@ -24,6 +25,7 @@ type counter struct {
 	taken      int         // by the table since it was empty
 	bypass     int         // records that are yet to go straight to the partitions
 	compactAt  int
+	shortcut   *shortcut // or nil
 }
 
 func (s *Set) newCounter(of *shape, work *step) *counter {
@@ -32,7 +34,21 @@ func (s *Set) newCounter(of *shape, work *step) *counter {
 	return c
 }
 
+// unknownRows returns the rows that need records, and counts the others.
+func (c *counter) unknownRows(b *builder, columns []*batch.Column, rows []int32) []int32 {
+	if c.shortcut == nil || c.bypass > 0 {
+		return rows
+	}
+	rest := c.shortcut.take(&c.table, b, columns, rows)
+	c.taken += len(rows) - len(rest)
+	return rest
+}
+
 func (c *counter) add(records []uint64) {
+	if c.shortcut != nil {
+		c.table.lastStep = 0
+		defer func() { c.shortcut.learn(c.table.work.targets[:c.table.lastStep]) }()
+	}
 	for len(records) > 0 {
 		if c.bypass > 0 {
 			c.bypass -= c.scatter(records)
@@ -56,7 +72,9 @@ func (c *counter) flush() {
 	}
 	c.scatter(c.table.groups())
 	c.table.clear()
-	c.taken = 0
+	if c.taken = 0; c.shortcut != nil {
+		c.shortcut.forget()
+	}
 }
 
 func (c *counter) scatter(records []uint64) (count int) {

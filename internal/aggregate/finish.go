@@ -87,7 +87,7 @@ func pairsToGroups(out, records []uint64, pairs, groups *shape) (made, rest []ui
 	if pairs.givesCount {
 		keep |= ^uint64(flagBits)
 	}
-	out = batch.Resized(out, pieceRows*groups.fixed)
+	out = batch.Resized(out, stepRecords*groups.fixed)
 	clear(out)
 	end := 0
 	for len(records) > 0 && end+groups.fixed <= len(out) {

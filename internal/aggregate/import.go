@@ -60,13 +60,13 @@ type importer struct {
 
 func (s *Set) newImporter() *importer {
 	m := &importer{worker: s.newWorker()}
-	m.rows = newRowBuffer(s.input.Fields, pieceRows, m.count)
+	m.rows = newRowBuffer(s.input.Fields, stepRecords, m.count)
 	return m
 }
 
 func (m *importer) read(into *counter, data []byte) error {
 	s := into.table.shape
-	m.counter, m.states = into, batch.Resized(m.states, pieceRows*s.fixed)
+	m.counter, m.states = into, batch.Resized(m.states, stepRecords*s.fixed)
 	for len(data) > 0 {
 		size := len(data)
 		for _, k := range s.keys {

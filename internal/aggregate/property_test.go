@@ -49,7 +49,10 @@ func valueOf(of batch.Type, n int) any {
 	case batch.Bool:
 		return int64(n % 2)
 	}
-	return int64(n-3) * 1_000_003
+	if n < 200 {
+		return int64(n - 3)
+	}
+	return int64(n) * 1_000_003
 }
 
 func randomRows(r *rand.Rand, n int) []row {
@@ -144,7 +147,10 @@ func newSet(t testing.TB, input batch.Schema, queries []aggregate.Query, options
 
 // fedSet returns a set that was given the rows in batches of random sizes, under a random budget.
 func fedSet(t *testing.T, r *rand.Rand, queries []aggregate.Query, rows []row) *aggregate.Set {
-	options := aggregate.Options{Memory: pickOne[int64](r, 20<<10, 200<<10, 2<<20, 0), Threads: 1 + r.IntN(4)}
+	return feed(t, r, queries, rows, aggregate.Options{Memory: pickOne[int64](r, 20<<10, 200<<10, 2<<20, 0), Threads: 1 + r.IntN(4)})
+}
+
+func feed(t *testing.T, r *rand.Rand, queries []aggregate.Query, rows []row, options aggregate.Options) *aggregate.Set {
 	set := newSet(t, schema, queries, options)
 	shares, dicts := make([][]*batch.Batch, options.Threads), make([][]batch.Dict, options.Threads)
 	for len(rows) > 0 {

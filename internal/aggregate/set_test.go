@@ -219,3 +219,19 @@ func TestImportRefusesOtherBlocks(t *testing.T) {
 		}
 	}
 }
+
+func TestManyLongTextsFromSeveralThreads(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	rows := make([]row, 40_000)
+	for i := range rows {
+		rows[i] = row{nil, nil, nil, nil, fmt.Sprint("/a/path/that/is/too/long/for/a/cell/", r.IntN(20_000)), valueOf(batch.Text, r.IntN(7)), nil}
+	}
+	queries := []aggregate.Query{{By: []string{"path"}, Limit: 20}, {By: []string{"city"}, Measures: of(aggregate.Distinct, "path")}}
+	want := []answer{reference(queries[0], schema, rows), reference(queries[1], schema, rows)}
+	// In the smaller memory, the dictionary fills up half way.
+	for _, memory := range []int64{8 << 20, 1 << 30} {
+		for i, got := range answersOf(t, feed(t, r, queries, rows, aggregate.Options{Memory: memory, Threads: 3})) {
+			check(t, queries[i], got, want[i])
+		}
+	}
+}

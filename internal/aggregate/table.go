@@ -24,10 +24,11 @@ type table struct {
 	seed  uint64
 	limit int // in words of records
 	// records starts with a decoy that matches no key and may be merged into, which saves branches.
-	records []uint64
-	slots   []uint32
-	count   int
-	work    *step
+	records  []uint64
+	slots    []uint32
+	count    int
+	work     *step
+	lastStep int // how many of work.targets the last add left
 }
 
 // start empties the table for records of a shape. It is full at about the given memory.
@@ -42,7 +43,7 @@ func (t *table) start(s *shape, seed uint64, memory int) {
 func (t *table) clear() {
 	t.records, t.count = batch.Resized(t.records, t.shape.fixed), 0
 	clear(t.records)
-	t.records[0] = hasTail
+	t.records[0], t.lastStep = hasTail, 0
 	clear(t.slots)
 }
 
@@ -59,7 +60,7 @@ func (t *table) add(records []uint64) (taken int, rest []uint64) {
 			t.place(records, missed)
 		}
 		t.accumulate(records, n)
-		taken, records = taken+n, records[t.work.starts[n]:]
+		t.lastStep, taken, records = n, taken+n, records[t.work.starts[n]:]
 	}
 	return taken, records
 }
@@ -105,6 +106,12 @@ func (t *table) accumulate(records []uint64, n int) {
 	for i, target := range targets {
 		*into.word(uintptr(target)) += *from.word(uintptr(starts[i])) &^ flagBits
 	}
+	t.accumulateStates(records, n)
+}
+
+func (t *table) accumulateStates(records []uint64, n int) {
+	starts, targets := t.work.starts[:n], t.work.targets[:n]
+	from, into := addressOf(records), addressOf(t.records)
 	for _, state := range t.shape.states {
 		from, into := from.plus(uintptr(state.at)), into.plus(uintptr(state.at))
 		switch state.kind {

@@ -8,9 +8,6 @@ import (
 	"logkiln/internal/filter"
 )
 
-// pieceRows is how many records are built at a time: few enough to stay in the first cache.
-const pieceRows = 512
-
 // worker feeds rows to counters of its own.
 type worker struct {
 	set *Set
@@ -41,6 +38,7 @@ func (s *Set) newWorker() *worker {
 		counters := make([]*counter, len(p.shapes))
 		for i, of := range p.shapes {
 			counters[i] = s.newCounter(of, w.scratch.work)
+			counters[i].shortcut = newShortcut(of, s.budget.scanTable/2)
 		}
 		text := p.Where.String()
 		if byText[text] == nil {
@@ -97,7 +95,10 @@ func (w *worker) count(c *counter, columns []*batch.Column, rows []int32) error 
 	if s.skipsScan {
 		return nil
 	}
-	for piece := range slices.Chunk(rows, pieceRows) {
+	for piece := range slices.Chunk(rows, stepRecords) {
+		if piece = c.unknownRows(&w.builder, columns, piece); len(piece) == 0 {
+			continue
+		}
 		records := w.keys(s, columns, piece)
 		for _, state := range s.states {
 			state.start(records, s.fixed, columns[state.column], piece)

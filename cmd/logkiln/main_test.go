@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"logkiln/internal/query"
 )
 
 func TestMain(m *testing.M) {
@@ -16,7 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs the commands in testdata/script. In them $EXAMPLES is the examples' folder;
-// $SAMPLES is that of others' logs, which the condition [samples] says is there; and
+// $SAMPLES is that of others' logs, which the condition [samples] says is there; [sql] says that this build has DuckDB; and
 // `exits CODE PROGRAM ARGS` is exec for a command that must fail with that code.
 func TestScripts(t *testing.T) {
 	root, err := filepath.Abs("../..")
@@ -35,6 +37,9 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
+			if name == "sql" {
+				return query.Available() == nil, nil
+			}
 			if name != "samples" {
 				return false, errors.New("unknown condition")
 			}

@@ -22,6 +22,9 @@ func (s statement) explain(message string) error {
 	case kind == "Permission" || strings.Contains(cause, "INSTALL "):
 		first, _, _ := strings.Cut(cause, "\n")
 		return usage.Errorf("SQL: %s; a query reads only its inputs and loads no extension: give a file as NAME=FILE, and write with -o", strings.TrimRight(first, ".!"))
+	case strings.HasPrefix(cause, "Table with name") && !strings.Contains(cause, "!\nDid you mean \"logs\""):
+		first, _, _ := strings.Cut(cause, "!")
+		return usage.Errorf("SQL: %s; inputs after the query are the table logs, or the table NAME if given as NAME=INPUT", first)
 	case kind == "Out of Memory":
 		return errors.New("SQL: the query needs more memory than it may use; raise --memory or lower --threads")
 	case strings.Contains(cause, "configuration has been locked"):

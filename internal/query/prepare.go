@@ -22,10 +22,11 @@ func Available() error { return nil }
 // prepared is a script whose last statement is yet to run.
 type prepared struct {
 	*engine
-	tables []*table
-	last   statement
-	plan   duckdb.PreparedStatement
-	schema batch.Schema
+	tables    []*table
+	last      statement
+	plan      duckdb.PreparedStatement
+	schema    batch.Schema
+	isExplain bool
 }
 
 // Prepare runs every statement of the script but the last, which it checks and returns as the
@@ -167,7 +168,10 @@ func (p *prepared) fitResult(ctx context.Context) error {
 		p.schema.Fields[i].Name = name
 	}
 	switch kind := duckdb.PreparedStatementType(p.plan); {
-	case kind != duckdb.StatementTypeSelect && kind != duckdb.StatementTypeExplain && kind != duckdb.StatementTypeCall:
+	case kind == duckdb.StatementTypeExplain:
+		p.isExplain, p.schema.Fields = true, []batch.Field{{Name: "plan"}}
+		return nil
+	case kind != duckdb.StatementTypeSelect && kind != duckdb.StatementTypeCall:
 		return usage.Errorf("SQL: the last statement must be a query, such as SELECT; write its rows with -o")
 	case duckdb.NParams(p.plan) > 0:
 		return usage.Errorf("SQL: the query has a parameter (? or $name); write its value in the query")
@@ -192,13 +196,16 @@ func (p *prepared) produce(ctx context.Context, yield func(*batch.Batch) error) 
 		if duckdb.ExecutePreparedStreaming(p.plan, &result) == duckdb.StateError {
 			return p.last.explain(duckdb.ResultError(&result))
 		}
-		reader := newResultReader(&result, p.schema)
+		read := newResultReader(&result, p.schema).read
+		if p.isExplain {
+			read = readPlanLines
+		}
 		for {
 			chunk := duckdb.FetchChunk(result)
 			if chunk.Ptr == nil {
 				break
 			}
-			rows, err := reader.read(chunk)
+			rows, err := read(chunk)
 			if err == nil {
 				err = yield(rows)
 			}

@@ -250,6 +250,7 @@ func TestErrors(t *testing.T) {
 		"SELEC 1":                             `usage: SQL: syntax error at or near`,
 		"SELECT 1;\n\nSELECT\n tex FROM logs": `usage: SQL: line 4: Referenced column "tex" not found in FROM clause! Candidate bindings: "text"`,
 		"FROM log":                            `usage: SQL: Table with name log does not exist! Did you mean "logs"?`,
+		"FROM titles":                         `usage: SQL: Table with name titles does not exist; inputs after the query`,
 		"CREATE TABLE t (a INT)":              `usage: SQL: the last statement must be a query`,
 		"SELECT ?":                            `usage: SQL: the query has a parameter`,
 		"SET TimeZone = 'UTC'; SELECT 1":      `usage: SQL: a query cannot change settings`,

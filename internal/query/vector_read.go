@@ -5,6 +5,7 @@ package query
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -84,6 +85,16 @@ func (r *resultReader) read(chunk duckdb.DataChunk) (*batch.Batch, error) {
 		}
 	}
 	return r.rows, nil
+}
+
+// readPlanLines makes a row of each line that EXPLAIN draws, since outputs escape line breaks.
+func readPlanLines(chunk duckdb.DataChunk) (*batch.Batch, error) {
+	var lines []string
+	drawings := cells[textCell](duckdb.DataChunkGetVector(chunk, 1), int(duckdb.DataChunkGetSize(chunk)))
+	for i := range drawings {
+		lines = append(lines, strings.Split(strings.TrimSpace(drawings[i].text()), "\n")...)
+	}
+	return &batch.Batch{Rows: len(lines), Columns: []*batch.Column{{Text: lines, Null: make([]bool, len(lines))}}}, nil
 }
 
 // interval is DuckDB's duckdb_interval.

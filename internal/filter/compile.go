@@ -104,7 +104,7 @@ func (c compiler) predicate(e *Expr, not bool) (test, error) {
 	subject := e.values[0]
 	switch e.op {
 	case "":
-		return c.truth(subject, true, not)
+		return c.truth(subject, not)
 	case "IS":
 		return c.is(subject, e.values[1], not)
 	case "IN":
@@ -119,29 +119,31 @@ func (c compiler) predicate(e *Expr, not bool) (test, error) {
 	return c.compare(subject, comparisons[e.op].invertedIf(not), e.values[1])
 }
 
-// truth compiles v = want, where v must be a bool.
-func (c compiler) truth(v value, want, not bool) (test, error) {
+// truth compiles a value that stands alone, which must be a bool.
+func (c compiler) truth(v value, not bool) (test, error) {
 	if v.kind == textValue || v.kind == numberValue || v.kind == fieldValue && c.field(v).Type != batch.Bool {
 		return nil, fmt.Errorf("%s is not true or false; compare it with something, or write IS NOT NULL", v)
 	}
-	return c.compare(v, comparisons["="].invertedIf(not == want), value{boolValue, "TRUE"})
+	return c.compare(v, comparisons["="].invertedIf(not), value{boolValue, "TRUE"})
 }
 
-// is compiles IS NULL, IS TRUE and IS FALSE, which are never NULL themselves.
-func (c compiler) is(subject, what value, not bool) (test, error) {
-	null := constant(subject.kind == nullValue != not)
-	if subject.kind == fieldValue {
-		null = isNull{c.field(subject).column, not}
+// is compiles an equality in which NULL is a value like any other, as in IS NULL and IS TRUE.
+func (c compiler) is(left, right value, not bool) (test, error) {
+	null := func(v value, not bool) test {
+		if v.kind == fieldValue {
+			return isNull{c.field(v).column, not}
+		}
+		return constant(v.kind == nullValue != not)
 	}
-	if what.kind == nullValue {
-		return null, nil
+	if right.kind == nullValue {
+		return null(left, not), nil
 	}
-	t, err := c.truth(subject, what.text == "TRUE", not)
+	t, err := c.compare(left, comparisons["="].invertedIf(not), right)
+	terms := []test{t, allOf{null(right, not), null(left, false)}}
 	if not {
-		null, _ = c.is(subject, value{kind: nullValue}, false)
-		t = combine(false, t, null)
+		terms = append(terms, allOf{null(right, false), null(left, true)})
 	}
-	return t, err
+	return combine(false, terms...), err
 }
 
 func constant(passes bool) test {

@@ -6,7 +6,7 @@
 //	          | value [NOT] IN (value, …) | value [NOT] BETWEEN value AND value
 //	          | value [NOT] (LIKE | ILIKE) 'pattern' [ESCAPE 'c']
 //	          | value (~ | !~ | ~* | !~*) 'regular expression' | value << 'network'
-//	          | value IS [NOT] (NULL | TRUE | FALSE)
+//	          | value IS [NOT] (NULL | TRUE | FALSE | DISTINCT FROM value)
 //	value     = field | "field" | 'text' | number | TRUE | FALSE | NULL
 //
 // Parse gives an Expr, which knows nothing of types. Bind gives each literal the type of the
@@ -128,7 +128,11 @@ func (e *Expr) String() string {
 		values[i] = v.String()
 	}
 	op := e.op
-	switch {
+	switch last := e.values[len(e.values)-1].kind; {
+	case op == "IS" && last != nullValue && last != boolValue:
+		if op = "IS NOT DISTINCT FROM"; e.not {
+			op = "IS DISTINCT FROM"
+		}
 	case !e.not:
 	case op == "IS":
 		op = "IS NOT"

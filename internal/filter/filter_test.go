@@ -104,6 +104,9 @@ func TestRows(t *testing.T) {
 	check("bot = 'false'", "12", "03")
 	check("bot is true", "03", "124")
 	check("bot is not false", "034", "12")
+	check("status is distinct from 200", "1234", "0")
+	check(`path is not distinct from "a b"`, "34", "012")
+	check("null is distinct from status", "0123", "4")
 	check("bot or null", "03", "")
 	check("bot and null", "", "12")
 	check("bot or status = 404 and path = ''", "03", "12")
@@ -237,7 +240,7 @@ func TestParseMoment(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(`not (status in (1, -2.5e3, null) or "a b" not like 'a\_%' escape '\') and ip << '::/0'`)
-	f.Add("time between '2016-11-10' and date or path !~* '^a+' and bot is not true")
+	f.Add("time between '2016-11-10' and date or path !~* '^a+' and bot is not true or ip is distinct from path")
 	f.Fuzz(func(t *testing.T, text string) {
 		e, err := Parse(text)
 		if err != nil {

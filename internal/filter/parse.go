@@ -74,6 +74,17 @@ func (p *parser) take(symbols ...string) string {
 	return symbol
 }
 
+// takeWords moves past words that are keywords only here, and elsewhere may name fields.
+func (p *parser) takeWords(words ...string) bool {
+	for i, word := range words {
+		if !p.tokens[i].bare || !strings.EqualFold(p.tokens[i].text, word) {
+			return false
+		}
+	}
+	p.tokens = p.tokens[len(words):]
+	return true
+}
+
 func (p *parser) or() (*Expr, error)  { return p.series("OR", p.and) }
 func (p *parser) and() (*Expr, error) { return p.series("AND", p.term) }
 
@@ -124,7 +135,11 @@ func (p *parser) predicate() (*Expr, error) {
 	}
 	if e.op = p.take("IS"); e.op != "" {
 		e.not = p.take("NOT") != ""
-		return e, p.literal(e, "NULL, TRUE or FALSE", nullValue, boolValue)
+		if p.takeWords("DISTINCT", "FROM") {
+			e.not = !e.not
+			return e, p.value(e)
+		}
+		return e, p.literal(e, "NULL, TRUE, FALSE or DISTINCT FROM", nullValue, boolValue)
 	}
 	e.not = p.take("NOT") != ""
 	switch e.op = p.take("IN", "BETWEEN", "LIKE", "ILIKE"); e.op {

@@ -90,7 +90,7 @@ type record struct {
 }
 
 func cutRecords(text string, delimiter byte, spansLines bool) table {
-	t := table{delimiter: delimiter, records: []record{}}
+	t := table{delimiter: delimiter, records: make([]record, 0, sniffLines)}
 	var cells []string
 	start, cellStart := 0, 0
 	for at := 0; at < len(text) && len(t.records) < sniffLines; at++ {
@@ -109,7 +109,7 @@ func cutRecords(text string, delimiter byte, spansLines bool) table {
 			if whole := text[l.start:l.end]; strings.Trim(whole, " \t"+string(rune(delimiter))) != "" {
 				t.records = append(t.records, record{whole, cells})
 			}
-			cells, start, cellStart = nil, at+1, at+1
+			cells, start, cellStart = make([]string, 0, len(cells)), at+1, at+1
 		}
 	}
 	return t

@@ -93,8 +93,8 @@ func (p *planner) detect(ctx context.Context) (err error) {
 	} else if candidates, err = detect.Library(); err != nil {
 		return err
 	}
-	look := func(ctx context.Context, detector *detect.Detector, i, sampleBytes int) ([]byte, error) {
-		sample, err := p.Files[i].Sample(ctx, sampleBytes)
+	look := func(ctx context.Context, detector *detect.Detector, i int) ([]byte, error) {
+		sample, err := p.Files[i].Sample(ctx, source.SampleBytes)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,7 @@ func (p *planner) detect(ctx context.Context) (err error) {
 		return sample, err
 	}
 	for detector := candidates.NewDetector(); p.first < len(p.Files); p.first++ {
-		if p.firstSample, err = look(ctx, detector, p.first, source.SampleBytes); err != nil || p.readings[p.first].Format != nil {
+		if p.firstSample, err = look(ctx, detector, p.first); err != nil || p.readings[p.first].Format != nil {
 			break
 		}
 	}
@@ -123,8 +123,12 @@ func (p *planner) detect(ctx context.Context) (err error) {
 		group.Go(func() error {
 			detector := candidates.NewDetector()
 			for i := p.first + 1 + looker; i < len(p.Files) && ctx.Err() == nil; i += lookers {
-				if _, err := look(ctx, detector, i, source.GlanceBytes); err != nil || p.readings[i].Format != p.readings[p.first].Format {
-					_, errs[i] = look(ctx, detector, i, source.SampleBytes)
+				var agrees bool
+				if glance, err := p.Files[i].Sample(ctx, source.GlanceBytes); err == nil {
+					p.readings[i], agrees = detector.Confirm(glance, p.readings[p.first].Format)
+				}
+				if !agrees {
+					_, errs[i] = look(ctx, detector, i)
 				}
 			}
 			return ctx.Err()

@@ -114,7 +114,9 @@ func unquoteAll(text string, most int) (joined, rest string) {
 			break
 		}
 		out.WriteString(text[1:end])
-		text = strings.TrimSpace(text[end+1:])
+		for text = strings.TrimSpace(text[end+1:]); strings.HasPrefix(text, "#"); text = strings.TrimSpace(text) {
+			_, text, _ = strings.Cut(text, "\n")
+		}
 	}
 	return out.String(), text
 }

@@ -41,7 +41,7 @@ func quotedCells(text string, delimiter byte, spansLines, last bool) iter.Seq[sp
 
 func beginsCell(before string, delimiter byte) bool {
 	for i := len(before) - 1; i >= 0; i-- {
-		if c := before[i]; c != ' ' || c == delimiter {
+		if c := before[i]; c != ' ' && c != '\t' || c == delimiter {
 			return c == delimiter || c == '\n' || strings.HasSuffix(before[:i+1], byteOrderMark)
 		}
 	}
@@ -60,7 +60,7 @@ func closingQuote(text string, open int, delimiter byte, spansLines bool) (end i
 		}
 	}
 	after := end + 1
-	for text[after] == ' ' && delimiter != ' ' || text[after] == '\r' {
+	for text[after] != delimiter && (text[after] == ' ' || text[after] == '\t' || text[after] == '\r') {
 		after++
 	}
 	if text[after] != delimiter && text[after] != '\n' {

@@ -69,13 +69,12 @@ func (p *Parser) fill(column *batch.Column, spans []span) {
 		} else {
 			values[row], column.Null[row] = p.value(spans[row])
 		}
-		spans[row] = span{}
 	}
 	if p.odd.Count == 0 {
 		return
 	}
 	for row, s := range spans {
-		if p.odd.Any(s.start, s.end) {
+		if p.odd.Any(s.start, max(s.start, s.end)) && p.oddFirst[byteAt(p.text, s.start)] == 0 {
 			values[row] = p.decode(values[row], s)
 		}
 	}

@@ -55,7 +55,9 @@ func (t *Tally) Append(next Tally) {
 		t.End, t.State.Header = next.End, next.State.Header
 	}
 	t.Bytes, t.AnyTime = t.Bytes+next.Bytes, t.AnyTime || next.AnyTime
-	t.Undeclared = append(t.Undeclared, next.Undeclared...)
+	if len(next.Undeclared) > 0 {
+		t.Undeclared = slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Undeclared, next.Undeclared))))
+	}
 }
 
 // account adds a part's pieces to the tallies. It is called for one part at a time, in order.

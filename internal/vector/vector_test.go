@@ -42,6 +42,11 @@ func TestKernelsAgreeWithAByteLoop(t *testing.T) {
 			if listed := marks.Positions(nil); !slices.Equal(listed, want) || !slices.Equal(walked, want) {
 				t.Fatalf("%s: %q in %q: listed %v, walked %v, want %v", name, members, text, listed, walked, want)
 			}
+			from := random.Uint32N(uint32(len(text)) + 1)
+			to, next := from+random.Uint32N(uint32(len(text))-from+1), marks.Next(from)
+			if marks.Index().Next(from) != next || marks.Any(from, to) != (next < to) {
+				t.Fatalf("%s: from %d to %d in %v, Index or Any disagrees with Next", name, from, to, want)
+			}
 		}
 	})
 }

@@ -4,7 +4,7 @@ extends: web
 parse: {syntax: json, nulls: [""]}
 detect: {priority: 5, where: "url IS NOT NULL AND ip IS NOT NULL AND time IS NOT NULL"}
 fields:
-  - {name: ip, from: [_peer, _old_peer], part: address}
+  - {name: ip, from: [_peer, _old_peer]}
   - {name: user, key: user_id}
   - {name: time, key: ts, type: time}
   - {name: method, key: request.method}
@@ -18,4 +18,4 @@ fields:
   - {name: host, key: request.host}
   - {name: forwarded_for, key: request.headers.X-Forwarded-For.0, optional: true}
   - {name: _peer, key: request.remote_ip, internal: true}
-  - {name: _old_peer, key: request.remote_addr, internal: true}
+  - {name: _old_peer, key: request.remote_addr, part: address, internal: true}

@@ -22,31 +22,42 @@ type Reader struct {
 	// yearsEnd is the wall time that ends the twelve months in which times without a year lie.
 	yearsEnd int64
 
-	before, after string // the last time's text around its time of day
-	midnight      Stamp
+	knownDay // the last time's
+	// days has earlier ones by their text before the time of day, for logs that are out of order.
+	days map[string]knownDay
 
 	// First is the first time that was read as text, if HasFirst.
 	First    Stamp
 	HasFirst bool
 }
 
+// knownDay is a time's text around its time of day, and the midnight that the text stands for.
+type knownDay struct {
+	before, after string
+	midnight      Stamp
+}
+
+// maxKnownDays is over ten years.
+const maxKnownDays = 4096
+
 // NewReader reads times that carry no offset in the zone. Layout comes from Layout, or is "" for
 // all that ReadStamp reads and for epoch numbers, whose unit may be left 0.
 func NewReader(zone *time.Location, layout string, unit time.Duration) *Reader {
-	return &Reader{clock: New(zone), layout: layout, unit: int64(unit)}
+	return &Reader{clock: New(zone), layout: layout, unit: int64(unit), days: map[string]knownDay{}}
 }
 
 // EndYearsAt puts times without a year in the twelve months that end at a wall time.
 func (r *Reader) EndYearsAt(wall int64) {
 	if wall != r.yearsEnd {
 		r.yearsEnd, r.before = wall, ""
+		clear(r.days)
 	}
 }
 
 // Read returns the instant that text stands for.
 func (r *Reader) Read(text string) (int64, error) {
 	const width = len("15:04:05")
-	if at := len(r.before); at > 0 && len(text) >= at+width && text[:at] == r.before {
+	if at := len(r.before); at > 0 && len(text) >= at+width && (text[:at] == r.before || r.recall(text[:at])) {
 		sinceMidnight, ok := readClockFace(text[at:])
 		rest := text[at+width:]
 		if len(rest) != len(r.after) {
@@ -66,6 +77,14 @@ func (r *Reader) Read(text string) (int64, error) {
 		}
 	}
 	return r.readAfresh(text)
+}
+
+func (r *Reader) recall(before string) bool {
+	day, known := r.days[before]
+	if known {
+		r.knownDay = day
+	}
+	return known
 }
 
 func (r *Reader) readAfresh(text string) (int64, error) {
@@ -88,6 +107,10 @@ func (r *Reader) readAfresh(text string) (int64, error) {
 			r.before, r.after = strings.Clone(text[:at]), strings.Clone(rest[length:])
 			r.midnight = stamp
 			r.midnight.Wall -= sinceMidnight + fraction
+			if len(r.days) == maxKnownDays {
+				clear(r.days)
+			}
+			r.days[r.before] = r.knownDay
 		}
 	}
 	return r.clock.Resolve(stamp), nil

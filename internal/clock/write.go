@@ -27,12 +27,14 @@ func (c *Clock) AppendRFC3339(dst []byte, instant int64) []byte {
 // AppendDay appends a day as 2016-11-10.
 func (c *Clock) AppendDay(dst []byte, day int64) []byte {
 	if day != c.day {
-		text := time.Unix(day*(Day/Second), 0).UTC().AppendFormat(nil, time.DateOnly)
-		if len(text) != len(c.dayText) {
-			return append(dst, text...)
+		midnight := time.Unix(day*(Day/Second), 0).UTC()
+		y, m, d := midnight.Date()
+		if y < 0 || y > 9999 {
+			return midnight.AppendFormat(dst, time.DateOnly)
 		}
+		digit := func(n int) byte { return '0' + byte(uint(n)%10) }
 		c.day = day
-		copy(c.dayText[:], text)
+		c.dayText = [...]byte{digit(y / 1000), digit(y / 100), digit(y / 10), digit(y), '-', digit(int(m) / 10), digit(int(m)), '-', digit(d / 10), digit(d)}
 	}
 	return append(dst, c.dayText[:]...)
 }

@@ -19,7 +19,7 @@ func translate(text string) (*Format, error) {
 	switch {
 	case strings.Contains(text, "(?P<") || strings.Contains(text, "(?<"):
 		return fromRegex(text)
-	case strings.Contains(text, "$") && !strings.HasPrefix(text, "LogFormat"):
+	case strings.Contains(text, "$") && !strings.HasPrefix(text, "LogFormat") && !strings.HasPrefix(text, "CustomLog"):
 		return fromNginx(text)
 	case strings.Contains(text, "%"):
 		return fromApache(text)

@@ -67,6 +67,9 @@ func scanAll(t *testing.T, in *Input, request Request) (all outcome) {
 		t.Fatal(err)
 	}
 	all.summary, all.tallies = s.Summary(), s.Tallies()
+	for i := range all.tallies {
+		all.tallies[i].Undeclared = nil
+	}
 	return all
 }
 

@@ -28,7 +28,7 @@ type Tally struct {
 	FirstReject, FirstBadValue, FirstBadTime *Fault `json:",omitempty"`
 	// AnyTime says that some value was read as the format's time.
 	AnyTime bool
-	// Undeclared lists some keys that the format does not declare.
+	// Undeclared lists keys that the format does not declare. Each is in one tally of a run at least.
 	Undeclared []string `json:",omitempty"`
 }
 

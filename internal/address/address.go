@@ -3,27 +3,52 @@ package address
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"net/netip"
 	"strings"
+
+	"logkiln/internal/batch"
 )
 
 // ParseV4 reads a dotted IPv4 address. Padding zeros, as some appliances write, are decimal.
+// It does not branch on the widths of the parts, which no processor can predict.
 func ParseV4(text string) (ip uint32, ok bool) {
-	var part uint32
-	dots, digits := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c-'0' < 10 && digits < 3:
-			part = part*10 + uint32(c-'0')
-			digits++
-		case c == '.' && digits > 0 && part < 256:
-			ip, part, digits = ip<<8|part, 0, 0
-			dots++
-		default:
+	b := batch.Bytes(text)
+	if len(b) == len("1.2.3.4") && b[0] != '.' {
+		b = append(append(make([]byte, 0, 8), '0'), b...)
+	}
+	if len(b) < 8 || len(b) > 15 {
+		return 0, false
+	}
+	last := len(b) - 8
+	ends := notDigits(binary.LittleEndian.Uint64(b)) | notDigits(binary.LittleEndian.Uint64(b[last:]))<<last | 1<<len(b)
+	if bits.OnesCount32(ends) != 4 {
+		return 0, false
+	}
+	start := 0
+	for i := range 4 {
+		end := bits.TrailingZeros32(ends)
+		if uint(end-start-1) > 2 || i < 3 && b[end] != '.' {
 			return 0, false
 		}
+		// Four bytes that hold the part are shifted so that its digits end the word.
+		at := start + (len(b)-4-start)&((len(b)-4-start)>>63)
+		digits := binary.LittleEndian.Uint32(b[at:]) >> (8 * (start - at) & 31) << (8 * (4 - end + start) & 31)
+		part := digits>>8&15*100 + digits>>16&15*10 + digits>>24&15
+		if part > 255 {
+			return 0, false
+		}
+		ip, start, ends = ip<<8|part, end+1, ends&(ends-1)
 	}
-	return ip<<8 | part, dots == 3 && digits > 0 && part < 256
+	return ip, true
+}
+
+// notDigits returns a bit for each of eight bytes. It may set more after a byte past ASCII.
+func notDigits(eight uint64) uint32 {
+	const ones, top = 0x0101010101010101, 0x8080808080808080
+	values := eight ^ '0'*ones
+	// The multiplication moves the top bit of each byte into the top byte.
+	return uint32((values + (0x80-10)*ones | values) & top * 0x0002040810204081 >> 56)
 }
 
 // V4 returns the address that ParseV4 gave as a number.

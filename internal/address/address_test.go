@@ -1,7 +1,10 @@
 package address
 
 import (
+	"math/rand/v2"
 	"net/netip"
+	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -27,4 +30,24 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("%q: %v, %v; want %v", text, got, ok, want)
 		}
 	})
+}
+
+func TestParseV4AgreesWithAPlainReading(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	parts := []string{"0", "7", "42", "007", "199", "255", "256", "1000", "", "1/", ":", "é", "1.2"}
+	for range 50_000 {
+		var picked []string
+		for range 3 + r.IntN(2) {
+			picked = append(picked, parts[r.IntN(len(parts))])
+		}
+		text := strings.Join(picked, ".")
+		want, valid := uint32(0), strings.Count(text, ".") == 3
+		for part := range strings.SplitSeq(text, ".") {
+			n, err := strconv.ParseUint(part, 10, 8)
+			want, valid = want<<8|uint32(n), valid && err == nil && len(part) <= 3
+		}
+		if got, ok := ParseV4(text); ok != valid || ok && got != want {
+			t.Fatalf("%q: %x, %v; want %x, %v", text, got, ok, want, valid)
+		}
+	}
 }

@@ -180,8 +180,18 @@ func networkMatcher(text string) (matcher, error) {
 	if err != nil {
 		return nil, errors.New("<< takes a network such as '10.0.0.0/8' or '2001:db8::/32'")
 	}
-	return func(text string) bool {
+	contains := func(text string) bool {
 		addr, ok := address.Parse(text)
 		return ok && network.Contains(addr)
+	}
+	if !network.Addr().Is4() {
+		return contains, nil
+	}
+	first, hostBits := address.Number(network.Addr()), 32-network.Bits()
+	return func(text string) bool {
+		if ip, ok := address.ParseV4(text); ok {
+			return (ip^first)>>hostBits == 0
+		}
+		return contains(text)
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -234,5 +235,17 @@ func TestAnyHistoryOfALogGivesEachLineOnce(t *testing.T) {
 			finished = append(finished, future[:written])
 		}
 		r.wantLogs(finished...)
+	}
+}
+
+// Tables store fingerprints, so one that changed would have every log loaded again.
+func TestFingerprintsNeverChange(t *testing.T) {
+	r := newReader(t)
+	r.write("log", lines("a", 0, 700_000))
+	_, err := r.try(Options{Source: "web1"})
+	r.check(err)
+	log := r.plan.logs[0]
+	if got := fmt.Sprintf("%s %08x", log.Hash, crc32.ChecksumIEEE(slices.Concat(log.Marks, log.Sketch))); got != "30c1be77001d1e06 37d89741" {
+		t.Errorf("got %s", got)
 	}
 }

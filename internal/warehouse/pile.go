@@ -1,6 +1,8 @@
 package warehouse
 
 import (
+	"bytes"
+
 	"github.com/parquet-go/bitpack/unsafecast"
 
 	"logkiln/internal/batch"
@@ -19,7 +21,11 @@ type pile struct {
 	byDay map[int64]*[]int32
 	count int
 
+	// Spare memory for finish.
+	order   []int32
 	numbers []int64
+	nulls   []bool
+	starts  []uint32
 	out     []byte
 }
 
@@ -102,18 +108,28 @@ func (p *pile) finish(firstDay int64) (pieces []piece, tooOld int64, err error) 
 	if p.count == 0 {
 		return nil, 0, nil
 	}
-	p.out = p.out[:0]
+	p.order = p.order[:0]
 	for day, rows := range p.byDay {
-		switch start := len(p.out); {
+		switch {
 		case len(*rows) == 0:
 			delete(p.byDay, day)
 		case day < firstDay:
 			tooOld += int64(len(*rows))
 		default:
-			p.appendBlock(*rows)
-			pieces = append(pieces, piece{day: day, block: block{offset: int64(start), size: int32(len(p.out) - start), rows: int32(len(*rows)), origin: p.origin}})
+			p.order, pieces = append(p.order, *rows...), append(pieces, piece{day: day, block: block{rows: int32(len(*rows)), origin: p.origin}})
 		}
 		*rows = (*rows)[:0]
+	}
+	// A column at a time, since only one fits in the processor's cache.
+	for i := range p.columns {
+		p.sort(&p.columns[i])
+	}
+	p.out = p.out[:0]
+	first := 0
+	for i := range pieces {
+		b, start := &pieces[i].block, len(p.out)
+		p.appendBlock(first, first+int(b.rows))
+		b.offset, b.size, first = int64(start), int32(len(p.out)-start), first+int(b.rows)
 	}
 	for i := range p.columns {
 		c := &p.columns[i]
@@ -127,26 +143,31 @@ func (p *pile) finish(firstDay int64) (pieces []piece, tooOld int64, err error) 
 	return pieces, tooOld, err
 }
 
-func (p *pile) appendBlock(rows []int32) {
-	p.numbers = batch.Resized(p.numbers, len(rows))
+// sort puts a column's rows in the pile's order.
+func (p *pile) sort(c *pileColumn) {
+	if c.numbers, p.numbers = batch.Gather(p.numbers, c.numbers, p.order), c.numbers; c.anyNull {
+		c.nulls, p.nulls = batch.Gather(p.nulls, c.nulls, p.order), c.nulls
+	}
+	if len(c.bytes) > 0 {
+		c.starts, p.starts = batch.Gather(p.starts, c.starts, p.order), c.starts
+	}
+}
+
+func (p *pile) appendBlock(from, to int) {
 	for i := range p.columns {
 		c := &p.columns[i]
-		flags := p.numbers[:1]
-		if flags[0] = 0; c.anyNull {
-			nulls := unsafecast.Slice[byte](c.nulls)
-			flags = p.numbers
-			for j, row := range rows {
-				flags[j] = int64(nulls[row])
-			}
+		if nulls := unsafecast.Slice[byte](c.nulls[from:to]); c.anyNull && bytes.IndexByte(nulls, 1) >= 0 {
+			p.out = append(append(p.out, 1), nulls...)
+		} else {
+			p.out = append(p.out, 0)
 		}
-		p.out = appendPacked(p.out, flags)
-		p.out = appendPacked(p.out, batch.Gather(p.numbers, c.numbers, rows))
+		p.out = appendPacked(p.out, c.numbers[from:to])
 		if len(c.bytes) == 0 {
 			continue
 		}
-		for j, n := range p.numbers {
+		for row, n := range c.numbers[from:to] {
 			if n&1 == 1 {
-				p.out = append(p.out, c.bytes[c.starts[rows[j]]:][:n>>1]...)
+				p.out = append(p.out, c.bytes[c.starts[from+row]:][:n>>1]...)
 			}
 		}
 	}

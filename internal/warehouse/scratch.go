@@ -22,7 +22,7 @@ const sharedValues, sharedBytes = 1 << 16, 2 << 20
 // scratch is a temporary file of blocks, each some rows of one day, in a form that is quick to
 // write and to read.
 //
-// A block has for each column its NULL flags and then its values, both as packed numbers. A text
+// A block has for each column a 0, or a 1 and its NULL flags; then its values as packed numbers. A text
 // is twice its code in the column's shared dictionary, or twice its length plus one, in which case
 // its bytes follow the numbers.
 type scratch struct {
@@ -159,13 +159,9 @@ func (r *blockReader) read(b block) error {
 	data := r.data
 	for i, column := range r.rows.Columns {
 		column.Resize(r.rows.Rows)
-		if hasNoNull := binary.LittleEndian.Uint64(data) == 0 && data[8] == 0; hasNoNull {
-			data = data[9:]
-		} else {
-			data = readPacked(r.numbers, data)
-			for row, flag := range r.numbers {
-				column.Null[row] = flag != 0
-			}
+		hasNulls := data[0] == 1
+		if data = data[1:]; hasNulls {
+			data = data[copy(unsafecast.Slice[byte](column.Null), data):]
 		}
 		switch column.Type {
 		case batch.Text:

@@ -10,6 +10,7 @@ import (
 	"logkiln/internal/account"
 	"logkiln/internal/display"
 	"logkiln/internal/load"
+	"logkiln/internal/scan"
 	"logkiln/internal/usage"
 	"logkiln/internal/warehouse"
 )
@@ -61,6 +62,9 @@ func (c *loadCommand) run(ctx context.Context, inputs []string) (err error) {
 	l := new(ledger)
 	defer func() { l.close() }()
 	c.Inputs, c.Where = inputs, c.in.condition
+	c.Watch = func(rows *scan.Scan) (stop func()) {
+		return showProgress(l.stderr, func() (done, total int64) { return rows.Done.Load(), rows.Total.Load() })
+	}
 	c.OnAttempt = func(files []string) (func(account.Reject) error, error) {
 		l.close()
 		opened, err := c.ledger.open(ctx, c.streams, files, started)

@@ -4,24 +4,27 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-
-	"logkiln/internal/loggen"
+	"time"
 )
 
 func reportSuite() suite {
 	html := logkiln("report {in}")
-	html.answer = figureIn(`"kept":(\d+)`)
+	html.answer = keptRows
 	goAccess := shell("GoAccess", "exec goaccess {in} --log-format COMBINED --no-global-config --no-progress -o {out}")
 	goAccess.answer = figureIn(`"valid_requests": *(\d+)`)
 
-	return suite{name: "report", jobs: []job{
+	return suite{name: "report", budget: 10 * time.Second, jobs: []job{
 		{
 			name: "html", title: "the whole HTML report of a combined log", output: ".html", goals: []goal{faster(30)},
-			input:   generated("combined-500000.log", "combined", loggen.Options{Lines: 500_000}),
+			input:   combinedLog,
 			logkiln: html, rivals: []contender{goAccess},
 		},
+		clickJob("click-wide", "status = 200"),
+		clickJob("click-narrow", "province = '浙江省'"),
 	}}
 }
+
+var keptRows = figureIn(`"kept": *(\d+)`)
 
 // figureIn takes as a report's answer the number of requests that it says it counted.
 func figureIn(pattern string) func(*trial) (string, error) {

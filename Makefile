@@ -5,7 +5,10 @@ build:
 
 # Tests that need a server or a browser skip without one, and say so; .ci/run provides them all.
 test:
-	@go test -timeout 60m ./...
+	go test -timeout 60m ./...
+	@for server in MYSQL MARIADB POSTGRES HDFS S3 SPARK; do \
+		env | grep -q "^LOGKILN_TEST_$$server" || echo "Skipped the tests that need $$server; .ci/run starts it."; \
+	done
 
 lint:
 	go vet ./...

@@ -24,6 +24,7 @@ func suites() []suite {
 		coreSuite(),
 		formatsSuite(),
 		tablesSuite(),
+		exportSuite(),
 		reportSuite(),
 		doorsSuite(),
 		scaleSuite(),

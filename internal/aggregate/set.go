@@ -83,13 +83,24 @@ func Run(ctx context.Context, rows batch.Stream, queries []Query, options Option
 	if err != nil {
 		return nil, nil, err
 	}
-	if err = rows.Run(ctx, s); err == nil {
+	if delegate, ok := rows.(Delegate); ok {
+		err = delegate.Aggregate(ctx, queries, s)
+	} else {
+		err = rows.Run(ctx, s)
+	}
+	if err == nil {
 		results, err = s.Results(ctx)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, s.Close())
 	}
 	return results, s.Close, nil
+}
+
+// Delegate is a stream whose rows are elsewhere, and are better grouped there.
+type Delegate interface {
+	// Aggregate imports into the set what the queries come to.
+	Aggregate(ctx context.Context, queries []Query, into *Set) error
 }
 
 func (s *Set) makeDictionaries(shapes []*shape) {

@@ -27,6 +27,7 @@ Without --fields, the columns are the format's own fields, then country, provinc
 		RunE: func(command *cobra.Command, args []string) error { return runClean(command.Context(), j, args) },
 	}
 	j.addFlags(command)
+	j.spark.add(command.Flags())
 	return command
 }
 
@@ -50,6 +51,9 @@ func runClean(ctx context.Context, j *job, inputs []string) error {
 	checked, err := j.input.Select(scan.Request{Fields: fields, Where: j.where})
 	if err != nil {
 		return err
+	}
+	if j.writesPartsOnSpark(ctx) {
+		return j.writePartsOnSpark(ctx, checked.Schema())
 	}
 	return j.run(ctx, task{
 		fields: fields,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"runtime"
 	"time"
 
@@ -20,6 +21,7 @@ type compactCommand struct {
 	dropBefore string
 	threads    int
 	quiet      bool
+	register   registerFlag
 }
 
 func newCompact(streams Streams) *cobra.Command {
@@ -34,6 +36,7 @@ func newCompact(streams Streams) *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&c.dropBefore, "drop-before", "", "remove the days before this `day` for good: a date, yesterday, or an age such as 90d")
+	c.register.add(flags)
 	flags.IntVar(&c.threads, "threads", 0, "how many cores to use (default: all)")
 	flags.BoolVarP(&c.quiet, "quiet", "q", false, "show no summary")
 	return command
@@ -47,6 +50,9 @@ func needTable(_ *cobra.Command, args []string) error {
 }
 
 func (c *compactCommand) run(ctx context.Context, dir string) error {
+	if err := c.register.open(ctx, dir); err != nil {
+		return err
+	}
 	var before *warehouse.Table
 	table, err := warehouse.Update(ctx, dir, warehouse.Open, func(change *warehouse.Change) error {
 		before = change.Base
@@ -58,10 +64,12 @@ func (c *compactCommand) run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if !c.quiet {
-		fmt.Fprintf(c.streams.Err, "%s; it had %s in %s\n", describeTable(table), counted(before.Rows(), "row"), counted(int64(len(before.Files)), "file"))
+	stderr := c.streams.Err
+	if c.quiet {
+		stderr = io.Discard
 	}
-	return nil
+	fmt.Fprintf(stderr, "%s; it had %s in %s\n", describeTable(table), counted(before.Rows(), "row"), counted(int64(len(before.Files)), "file"))
+	return c.register.sync(ctx, table, stderr)
 }
 
 func (c *compactCommand) drop(ctx context.Context, change *warehouse.Change) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -25,6 +26,7 @@ type job struct {
 	out     outputFlags
 	ledger  ledgerFlags
 	memory  memoryFlag
+	spark   sparkFlags
 
 	// Set by open:
 	started   time.Time
@@ -59,7 +61,7 @@ func (j *job) check() (err error) {
 			return usage.Errorf("-o, --rejects and --summary each need a file of their own")
 		}
 	}
-	return j.out.check()
+	return cmp.Or(j.out.check(), j.spark.check(j.memory))
 }
 
 // open opens the inputs of a command that names some of their fields.
@@ -85,6 +87,13 @@ type task struct {
 // run scans the input for a task and writes its results.
 func (j *job) run(ctx context.Context, t task) error {
 	return j.deliver(ctx, j.input.Locations(), t.tables, func(l *ledger, summary *account.Summary) ([]sink.Result, func() error, error) {
+		if j.runsOnSpark() {
+			rows, err := j.selectOnSpark(ctx, t.fields, l, summary)
+			if err != nil {
+				return nil, nil, err
+			}
+			return t.compute(ctx, rows)
+		}
 		rows, err := j.input.Select(scan.Request{Fields: t.fields, Where: j.where, OnReject: l.onReject})
 		if err != nil {
 			return nil, nil, err
@@ -155,13 +164,17 @@ func (s *accountedScan) Run(ctx context.Context, to batch.Consumer) error {
 		defer showProgress(s.ledger.stderr, func() (int64, int64) { return s.Done.Load(), s.Total.Load() })()
 	}
 	err := s.Scan.Run(ctx, to)
+	return s.ledger.settle(s.summary, s.Summary(), err)
+}
+
+// settle takes the summary and the error with which a scan ended.
+func (l *ledger) settle(summary *account.Summary, scanned account.Summary, err error) error {
 	// The output may have counted already.
-	guarded, escaped := s.summary.GuardedFormulas, s.summary.EscapedNULs
-	*s.summary = s.Summary()
-	s.summary.GuardedFormulas, s.summary.EscapedNULs = guarded, escaped
-	if err == nil && s.ledger.rejects != nil {
+	scanned.GuardedFormulas += summary.GuardedFormulas
+	scanned.EscapedNULs += summary.EscapedNULs
+	if *summary = scanned; err == nil && l.rejects != nil {
 		// A disk that is too full for the rejects must fail the run before its output is published.
-		err = s.ledger.rejects.buffer.Flush()
+		err = l.rejects.buffer.Flush()
 	}
 	return err
 }

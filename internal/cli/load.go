@@ -17,10 +17,12 @@ import (
 
 type loadCommand struct {
 	load.Options
-	streams Streams
-	in      inputFlags
-	ledger  ledgerFlags
-	memory  memoryFlag
+	streams  Streams
+	in       inputFlags
+	ledger   ledgerFlags
+	memory   memoryFlag
+	spark    sparkFlags
+	register registerFlag
 }
 
 func newLoad(streams Streams) *cobra.Command {
@@ -42,9 +44,11 @@ or rotated. A load that fails or is killed leaves the table as before or as afte
 	flags.StringVar(&c.Table, "into", "", "the table's `folder`, which is made if need be")
 	flags.StringVar(&c.Source, "source", "", "keep these logs apart from equal ones, and put this `name` in the column source")
 	flags.BoolVar(&c.Reload, "reload", false, "read these files from their start and replace their rows, with any new format or --where")
+	c.register.add(flags)
 	c.in.add(flags)
 	c.memory.add(flags)
 	c.ledger.add(flags)
+	c.spark.add(flags)
 	return command
 }
 
@@ -57,6 +61,12 @@ func (c *loadCommand) run(ctx context.Context, inputs []string) (err error) {
 		return err
 	}
 	if c.Scan, err = c.in.options(c.streams); err != nil {
+		return err
+	}
+	if err := c.spark.check(c.memory); err != nil {
+		return err
+	}
+	if err := c.register.open(ctx, c.Table); err != nil {
 		return err
 	}
 	l := new(ledger)
@@ -74,12 +84,17 @@ func (c *loadCommand) run(ctx context.Context, inputs []string) (err error) {
 		l = opened
 		return l.onReject, nil
 	}
+	if c.spark.isOn() {
+		c.Stage = func(ctx context.Context, job *load.Job, onReject func(account.Reject) error) (load.Result, error) {
+			return c.spark.showingOn(l.stderr).Stage(ctx, job, onReject)
+		}
+	}
 	outcome, err := load.Run(ctx, c.Options)
 	if err := l.finish(&outcome.Summary, err); err != nil {
 		return err
 	}
 	fmt.Fprintln(l.stderr, describeTable(outcome.Table))
-	return nil
+	return c.register.sync(ctx, outcome.Table, l.stderr)
 }
 
 func describeTable(table *warehouse.Table) string {

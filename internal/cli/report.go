@@ -31,6 +31,7 @@ func newReport(streams Streams) *cobra.Command {
 	flags.BoolVar(&options.Visits, "visits", false, "add the panels visits, entry and exit, with visits cut at 30 minutes")
 	flags.IntVarP(&options.Limit, "limit", "n", defaultLimit, "how many rows a ranking shows; 0 for all")
 	j.addFlags(command)
+	j.spark.add(command.Flags())
 	return command
 }
 

@@ -39,10 +39,14 @@ and only those that the query uses are computed. QUERY may also be a file: FILE.
 			return nil
 		},
 		RunE: func(command *cobra.Command, args []string) error {
+			if j.spark.isOn() {
+				return runSQLOnSpark(command.Context(), j, args[0], args[1:])
+			}
 			return runSQL(command.Context(), j, args[0], args[1:])
 		},
 	}
 	j.addFlags(command)
+	j.spark.addLaunch(command.Flags())
 	return command
 }
 

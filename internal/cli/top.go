@@ -42,6 +42,7 @@ Without --by, there is one row of totals.`,
 	flags.StringVar(&query.Sort, "sort", "", "the `column` to rank by")
 	flags.IntVarP(&query.Limit, "limit", "n", defaultLimit, "how many groups to show; 0 for all")
 	j.addFlags(command)
+	j.spark.add(command.Flags())
 	return command
 }
 

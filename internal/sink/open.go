@@ -24,12 +24,11 @@ func Open(ctx context.Context, options Options, tables []Table) (Output, error) 
 	if options.Destination == "" || options.Destination == "-" {
 		return openStdout(options, tables)
 	}
-	existing, err := storage.Stat(ctx, options.Destination)
-	if err == nil && existing.IsDir || os.IsPathSeparator(options.Destination[len(options.Destination)-1]) {
+	if IsFolder(ctx, options.Destination) {
 		return openFolder(ctx, options, tables)
 	}
 	var fallback string
-	if existing.IsStream || strings.HasPrefix(options.Destination, "/dev/") {
+	if existing, _ := storage.Stat(ctx, options.Destination); existing.IsStream || strings.HasPrefix(options.Destination, "/dev/") {
 		fallback = "tsv"
 	}
 	c, err := choose(options, storage.Base(options.Destination), fallback)
@@ -41,6 +40,21 @@ func Open(ctx context.Context, options Options, tables []Table) (Output, error) 
 		return nil, err
 	}
 	return &fileOutput{choice: c, tables: tables, file: file}, nil
+}
+
+// IsFolder reports whether a destination is for part files.
+func IsFolder(ctx context.Context, destination string) bool {
+	if destination == "" || destination == "-" {
+		return false
+	}
+	existing, err := storage.Stat(ctx, destination)
+	return err == nil && existing.IsDir || os.IsPathSeparator(destination[len(destination)-1])
+}
+
+// PartEnding checks the options of a folder, and returns the ending of its files.
+func PartEnding(options Options) (string, error) {
+	c, err := choose(options, "", "tsv")
+	return c.ending(), err
 }
 
 // Create is storage.Create for a file that the user named: it refuses one of the inputs.

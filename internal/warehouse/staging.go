@@ -36,6 +36,16 @@ type Staged struct {
 // Rows returns the number of rows in the files.
 func (s Staged) Rows() int64 { return countRows(s.Files) }
 
+// Check fails unless this machine sees all of the files that others have staged.
+func (s Staging) Check(ctx context.Context, staged Staged) error {
+	for _, file := range staged.Files {
+		if _, err := storage.Stat(ctx, s.location(file.Path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // stretch is consecutive rows of one origin.
 type stretch struct {
 	Origin Origin `json:"origin"`

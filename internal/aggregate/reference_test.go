@@ -165,6 +165,8 @@ func measureOf(kind aggregate.Kind, input batch.Type, values row) any {
 	switch n := float64(len(values)); {
 	case kind == aggregate.Sum && input == batch.Float:
 		return sum + notFinite
+	case kind == aggregate.Sum && input == batch.Duration:
+		return sum / 1e9
 	case kind == aggregate.Sum:
 		return whole
 	case input == batch.Duration:

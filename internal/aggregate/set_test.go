@@ -76,6 +76,8 @@ func TestFigures(t *testing.T) {
 	figure(aggregate.Sum, batch.Int, most-2, most, most, most, least, least)
 	figure(aggregate.Avg, batch.Int, float64(most), most, most, most, nil)
 	figure(aggregate.Avg, batch.Int, float64(least), least, least)
+	figure(aggregate.Sum, batch.Duration, 0.3, int64(1e8), int64(2e8))
+	figure(aggregate.Sum, batch.Duration, 18e9, int64(9e18), int64(9e18))
 	figure(aggregate.Avg, batch.Duration, least, least, least)
 	figure(aggregate.Avg, batch.Duration, int64(-2), int64(-1), int64(-2))
 	figure(aggregate.Max, batch.Int, least, least, nil)

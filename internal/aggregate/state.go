@@ -3,6 +3,7 @@ package aggregate
 import (
 	"math"
 	"math/bits"
+	"time"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/spill"
@@ -131,7 +132,7 @@ func (f *figure) value(record []uint64) (word uint64, null bool) {
 		return words[1], false
 	case f.kind == Min:
 		return ^words[1], false
-	case f.kind == Sum && f.input == batch.Float:
+	case f.kind == Sum && !f.sumsToInt():
 		return spill.OrderFloat(f.sum(record)), false
 	case f.kind == Sum:
 		return spill.OrderInt(int64(words[1])), false
@@ -141,21 +142,27 @@ func (f *figure) value(record []uint64) (word uint64, null bool) {
 	return spill.OrderFloat(f.sum(record) / float64(words[0])), false
 }
 
-// sum returns the state of a Sum or an Avg as the nearest float.
+// sum returns the state of a Sum or an Avg as the nearest float, with durations in seconds.
 func (f *figure) sum(record []uint64) float64 {
 	words := record[f.state.at:]
-	switch {
-	case f.input == batch.Float:
+	if f.input == batch.Float {
 		return floatSumValue(words)
-	case fitsInt(words[1], words[2]):
-		return float64(int64(words[1]))
 	}
-	return nearestFloat([4]uint64{words[1], words[2], signOf(words[2]), signOf(words[2])}, 0)
+	sum := float64(int64(words[1]))
+	if !fitsInt(words[1], words[2]) {
+		sum = nearestFloat([4]uint64{words[1], words[2], signOf(words[2]), signOf(words[2])}, 0)
+	}
+	if f.input == batch.Duration {
+		sum /= float64(time.Second)
+	}
+	return sum
 }
+
+func (f *figure) sumsToInt() bool { return f.input == batch.Int || f.input == batch.Bool }
 
 // overflows reports whether the figure is a sum that its column cannot hold.
 func (f *figure) overflows(record []uint64) bool {
-	return f.kind == Sum && f.state.kind == intSum && !fitsInt(record[f.state.at+1], record[f.state.at+2])
+	return f.kind == Sum && f.sumsToInt() && !fitsInt(record[f.state.at+1], record[f.state.at+2])
 }
 
 func fitsInt(low, high uint64) bool { return high == signOf(low) }

@@ -98,7 +98,7 @@ func planArray(query aggregate.Query, schema batch.Schema, rows *Selection) *arr
 		switch values, ok := rows.axisOf(measure.Field); {
 		case measure.Kind == aggregate.Distinct && len(q.keys) == 0 && ok:
 			f.distinct = &values
-		case measure.Kind != aggregate.Sum || rows.schema.Fields[column].Type == batch.Float || mayOverflow:
+		case measure.Kind != aggregate.Sum || schema.Fields[len(query.By)+1+len(q.figures)].Type == batch.Float || mayOverflow:
 			return nil
 		case e.hasRest:
 			f.sumAt, f.nullsAt, q.stride = q.stride, q.stride+1, q.stride+2

@@ -12,8 +12,9 @@ import (
 const (
 	// BlockBytes is small, since every partition of every worker keeps a block open.
 	BlockBytes = 8 << 10
-	// slabBytes is mapped at a time. Less comes from the heap, so that small runs start at once.
-	slabBytes = 1 << 20
+	// slabBytes is obtained at a time. Less comes from the heap, so that small runs start at once.
+	slabBytes    = 1 << 20
+	maxDoublings = 6
 )
 
 // Store lends memory and has the one file that chains spill to. It is safe for all goroutines.
@@ -28,6 +29,7 @@ type Store struct {
 	mutex  sync.Mutex
 	free   [][]byte
 	mapped [][]byte
+	unused []byte // the rest of the last mapping
 }
 
 // NewStore returns a store that is Crowded above limit bytes. Dir is where it spills, or "" for
@@ -39,7 +41,7 @@ func NewStore(limit int64, dir string) *Store {
 // Crowded reports whether more is lent than the limit. Lending goes on: it is for borrowers to spill.
 func (s *Store) Crowded() bool { return s.lent.Load() > s.limit }
 
-// Allocate returns n zero bytes, aligned for words, that are valid until Close. N is a multiple of 8.
+// Allocate returns n zero bytes, aligned for words, that are valid until Close. N is a power of two.
 func (s *Store) Allocate(n int) []byte {
 	s.lent.Add(int64(n))
 	return s.obtain(n)
@@ -47,16 +49,31 @@ func (s *Store) Allocate(n int) []byte {
 
 // obtain holds no lock while the system clears the pages, so threads do that side by side.
 func (s *Store) obtain(n int) []byte {
-	if n < slabBytes {
+	var slab []byte
+	if n >= slabBytes {
+		slab = s.carve(n)
+	}
+	if slab == nil {
 		return make([]byte, n)
 	}
-	slab, err := mapMemory(n)
-	if err != nil {
-		return make([]byte, n)
-	}
+	populate(slab)
+	return slab
+}
+
+// carve returns mapped memory, or nil if the system refuses. It maps ever more at a time, since
+// mapping stops the process's other threads from touching new pages.
+func (s *Store) carve(n int) []byte {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.mapped = append(s.mapped, slab)
+	if len(s.unused) < n {
+		region, err := mapMemory(max(n, slabBytes<<min(len(s.mapped), maxDoublings)))
+		if err != nil {
+			return nil
+		}
+		s.unused, s.mapped = region, append(s.mapped, region)
+	}
+	slab := s.unused[:n:n]
+	s.unused = s.unused[n:]
 	return slab
 }
 
@@ -109,6 +126,6 @@ func (s *Store) Close() error {
 	for _, slab := range s.mapped {
 		err = errors.Join(err, unmapMemory(slab))
 	}
-	s.free, s.mapped = nil, nil
+	s.free, s.mapped, s.unused = nil, nil, nil
 	return err
 }

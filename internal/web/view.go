@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
@@ -84,9 +83,6 @@ func ReadPanels(ctx context.Context, tables []sink.Table, results []sink.Result)
 		if !math.IsInf(result.Total, 0) && !math.IsNaN(result.Total) {
 			panels[i].Total = result.Total
 		}
-		if slices.Contains(rows.Columns, batch.Field{Name: table.RankedBy, Type: batch.Duration}) {
-			panels[i].Total /= float64(time.Second)
-		}
 		if timeline, ok := result.Rows.(*report.Timeline); ok {
 			panels[i].Timeline = edgesOf(timeline)
 		}
@@ -101,7 +97,12 @@ func ReadTable(ctx context.Context, rows batch.Stream) (Table, error) {
 }
 
 func readTable(ctx context.Context, rows batch.Stream, room *int) (Table, error) {
-	table := Table{Columns: rows.Schema().Fields, Rows: []json.RawMessage{}}
+	table := Table{Columns: slices.Clone(rows.Schema().Fields), Rows: []json.RawMessage{}}
+	for i, column := range table.Columns {
+		if column.Seconds {
+			table.Columns[i] = batch.Field{Name: column.Name, Type: batch.Duration}
+		}
+	}
 	c := clock.New(rows.Schema().Zone)
 	cells := make([]any, len(table.Columns))
 	err := batch.Each(ctx, rows, func(b *batch.Batch) error {

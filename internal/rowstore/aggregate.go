@@ -19,9 +19,8 @@ type Answers struct {
 	Release func() error
 }
 
-// Aggregate answers queries of the rows for which where is true, in one pass, exactly as package
-// aggregate does. It leaves to that package all that cannot be counted in an array.
-func (s Snapshot) Aggregate(ctx context.Context, where *filter.Expr, queries []aggregate.Query, options aggregate.Options) (*Answers, error) {
+// aggregateOnce makes one pass, and leaves to package aggregate all that cannot be counted in an array.
+func (s Snapshot) aggregateOnce(ctx context.Context, where *filter.Expr, queries []aggregate.Query, options aggregate.Options) (*Answers, error) {
 	var fields []string
 	for _, query := range queries {
 		fields = append(fields, query.Fields()...)
@@ -36,11 +35,7 @@ func (s Snapshot) Aggregate(ctx context.Context, where *filter.Expr, queries []a
 	var spelt []string
 	room := options.Memory / 2
 	for i, query := range queries {
-		schema, err := query.Schema(selection.schema)
-		if err != nil {
-			return nil, err
-		}
-		if a := planArray(query, schema, selection); a != nil && a.bytes()*int64(selection.threads) <= room {
+		if a := planArray(query, selection); a != nil && a.bytes()*int64(selection.threads) <= room {
 			room -= a.bytes() * int64(selection.threads)
 			arrays[i], both.arrays, spelt = a, append(both.arrays, a), append(spelt, query.Where.Fields()...)
 		} else {

@@ -79,10 +79,11 @@ func (s *Selection) axisOf(name string) (axis, bool) {
 	return a, steps < maxSlots
 }
 
-// planArray returns nil for a query that an array cannot answer. Schema is that of its result.
-func planArray(query aggregate.Query, schema batch.Schema, rows *Selection) *arrayQuery {
+// planArray returns nil for a query that an array cannot answer.
+func planArray(query aggregate.Query, rows *Selection) *arrayQuery {
+	schema, err := query.Schema(rows.schema)
 	q := &arrayQuery{Query: query, schema: schema, slots: 1, stride: 1}
-	if len(query.Per) > 0 || query.Sequences || slices.Contains(query.By, query.RankedBy()) {
+	if err != nil || len(query.Per) > 0 || query.Sequences || slices.Contains(query.By, query.RankedBy()) {
 		return nil
 	}
 	for _, name := range query.By {

@@ -102,12 +102,12 @@ func TestSavedReport(t *testing.T) {
 	b.expect(`footer a[href="https://db-ip.com"]`, "IP Geolocation by DB-IP")
 
 	const paths = "[data-panel=path] tbody tr"
-	b.expect(paths, markup+"|2|1.8 kB|40.0%", "(empty)|1|5 B|20.0%", "/large|1|10 kB|20.0%", "Unknown|1|0 B|20.0%")
+	b.expect(paths, markup+"|2|40.0%|1.8 kB", "(empty)|1|20.0%|5 B", "/large|1|20.0%|10 kB", "Unknown|1|20.0%|0 B")
 	b.expect("td b, img")
-	b.click("[data-panel=path] th:nth-child(3) button")
-	b.expect(paths+" td:nth-child(3)", "10 kB", "1.8 kB", "5 B", "0 B")
+	b.click("[data-panel=path] th:nth-child(4) button")
+	b.expect(paths+" td:nth-child(4)", "10 kB", "1.8 kB", "5 B", "0 B")
 	b.do(chromedp.KeyEvent(kb.Enter))
-	b.expect(paths+" td:nth-child(3)", "0 B", "5 B", "1.8 kB", "10 kB")
+	b.expect(paths+" td:nth-child(4)", "0 B", "5 B", "1.8 kB", "10 kB")
 
 	b.expect(".tile:not(.shade0), figcaption b", "Guangdong3", "1", "1")
 	if tiles := b.texts(".tile"); len(tiles) != 34 {

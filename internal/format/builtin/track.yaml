@@ -66,3 +66,5 @@ report:
     - {name: keyword, title: Search words, title_zh: 搜索词, where: "keyword IS NOT NULL", by: [keyword]}
     - {name: product, title: Products, title_zh: 商品, where: "product_id IS NOT NULL", by: [product_id]}
     - {name: browser, title: Browsers, title_zh: 浏览器, by: [browser]}
+    - {name: device, title: Devices, title_zh: 设备, by: [device]}
+    - {name: hour, title: Hours of the day, title_zh: 时段分布, by: [hour], all: true}

@@ -61,4 +61,5 @@ report:
     - {name: browser, title: Browsers, title_zh: 浏览器, where: "bot IS NOT TRUE", by: [browser]}
     - {name: os, title: Systems, title_zh: 操作系统, where: "bot IS NOT TRUE", by: [os]}
     - {name: bot, title: Bots, title_zh: 爬虫, where: bot, by: [browser]}
+    - {name: hour, title: Hours of the day, title_zh: 时段分布, by: [hour], all: true}
     - {name: slow, title: Most time spent, title_zh: 耗时最多的请求, where: "duration IS NOT NULL", by: [path], measures: [{sum: duration}, {avg: duration}, {max: duration}]}

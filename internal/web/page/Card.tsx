@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useContext } from "preact/hooks";
 import { Columns } from "./Columns";
 import { ControlsContext } from "./controls";
-import { amount, type Column, indexOf, isComplete, keyCount, type Panel } from "./data";
+import { amount, barColumn, type Column, indexOf, isComplete, keyCount, type Panel } from "./data";
 import { Icon } from "./Icon";
 import { provinces } from "./provinces";
 import { number } from "./show";
@@ -34,7 +34,9 @@ export function Heading({ panel, children }: { panel: Panel; children?: Componen
 
 /** Whether the panel ranks every value of one field, so that a missing value means none. */
 function ranksAll(panel: Panel, field: RegExp): boolean {
-  return !!panel.ranked_by && keyCount(panel) === 1 && field.test(panel.columns[0]?.name ?? "") && isComplete(panel);
+  return (
+    barColumn(panel) >= 0 && keyCount(panel) === 1 && field.test(panel.columns[0]?.name ?? "") && isComplete(panel)
+  );
 }
 
 function Hours({ panel }: { panel: Panel }) {
@@ -57,11 +59,28 @@ function Hours({ panel }: { panel: Panel }) {
   );
 }
 
+function isTiled(panel: Panel): boolean {
+  return ranksAll(panel, /province$/) && panel.rows.some((row) => provinces.has(row[0]));
+}
+
+export function isWide(panel: Panel): boolean {
+  return isTiled(panel) || panel.columns.length > 5;
+}
+
 /** A panel other than the totals and the timeline, or the lone result of a command. */
-export function Card({ panel, previous, alone }: { panel: Panel; previous?: Panel; alone: boolean }) {
-  const tiled = ranksAll(panel, /province$/) && panel.rows.some((row) => provinces.has(row[0]));
+export function Card({
+  panel,
+  previous,
+  alone,
+  wide,
+}: {
+  panel: Panel;
+  previous?: Panel;
+  alone: boolean;
+  wide: boolean;
+}) {
+  const tiled = isTiled(panel);
   const hourly = ranksAll(panel, /^hour$/) && panel.rows.some((row) => typeof row[0] === "number");
-  const wide = alone || tiled || panel.columns.length > 5;
   const counts = useContext(CountsContext);
   const ofVisits =
     /^(entry|exit)_page$/.test(panel.columns[keyCount(panel) - 1]?.name ?? "") || panel.name === "visits";

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { Card } from "./Card";
+import { Card, isWide } from "./Card";
 import { indexOf, type Panel, type Summary, settings, type View } from "./data";
 import { Icon } from "./Icon";
 import { number, period, size } from "./show";
@@ -46,9 +46,13 @@ export function Panels({ view, children }: { view: View; children?: ComponentChi
   const earlier = (panel: Panel) => view.previous?.panels.find((other) => other.name === panel.name);
   const headlines = view.panels.filter(isHeadline);
   const cards = view.panels.filter((panel) => !isHeadline(panel) && !panel.timeline);
+  const narrow = cards.filter((panel) => !isWide(panel));
+  const leftOver = narrow.length % 2 === 1 && narrow.at(-1);
   return (
     <CountsContext.Provider value={view.counts ?? "count"}>
-      {headlines.length > 0 && <Totals panels={headlines} previous={view.previous?.panels} />}
+      {headlines.map((panel) => (
+        <Totals key={panel.name} panel={panel} previous={earlier(panel)} />
+      ))}
       <div class="cards">
         {view.panels.map(
           (panel) =>
@@ -58,7 +62,13 @@ export function Panels({ view, children }: { view: View; children?: ComponentChi
         )}
         {children}
         {cards.map((panel) => (
-          <Card key={panel.name} panel={panel} previous={earlier(panel)} alone={cards.length === 1} />
+          <Card
+            key={panel.name}
+            panel={panel}
+            previous={earlier(panel)}
+            alone={cards.length === 1}
+            wide={isWide(panel) || panel === leftOver}
+          />
         ))}
       </div>
     </CountsContext.Provider>

@@ -1,13 +1,11 @@
 import { amount, type Cell, type Column, indexOf, type Panel } from "./data";
 import { figure } from "./show";
 import { Change } from "./Value";
-import { useFigureName } from "./words";
+import { useFigureName, words } from "./words";
 
 interface Headline {
   column: Column;
   value: Cell;
-  /** The panel's column behind it, which differs for a share. */
-  source: string;
 }
 
 function headlines(panel: Panel): Headline[] {
@@ -18,35 +16,31 @@ function headlines(panel: Panel): Headline[] {
       return {
         column: { name: "error_share", type: "float" },
         value: count > 0 ? amount(row[i]) / count : null,
-        source: column.name,
       };
     }
     const name = panel.name === "visits" && column.name === "count" ? "visits" : column.name;
-    return { column: { ...column, name }, value: row[i] ?? null, source: name };
+    return { column: { ...column, name }, value: row[i] ?? null };
   });
 }
 
-/** The figures of panels that have one row. */
-export function Totals({ panels, previous }: { panels: Panel[]; previous?: Panel[] }) {
+/** The figures of a panel that has one row. */
+export function Totals({ panel, previous }: { panel: Panel; previous?: Panel }) {
   const figureName = useFigureName();
+  const before = previous && headlines(previous);
   return (
-    <dl class="totals">
-      {panels.flatMap((panel) => {
-        const earlier = previous?.find((other) => other.name === panel.name);
-        const before = earlier && headlines(earlier);
-        return headlines(panel).map(({ column, value, source }, i) => (
-          <div key={`${panel.name} ${source}`} class="card" data-total={source}>
-            <dt>{figureName(column.name)}</dt>
-            <dd title={String(panel.rows[0]?.[i] ?? "")}>{figure(value, column)}</dd>
-            {before && (
-              <dd class="aside">
-                <Change now={amount(value)} before={amount(before[i]?.value)} />{" "}
-                {figure(before[i]?.value ?? null, column)}
-              </dd>
-            )}
-          </div>
-        ));
-      })}
+    <dl class="totals" data-panel={panel.name}>
+      {headlines(panel).map(({ column, value }, i) => (
+        <div key={column.name} class="card">
+          <dt>{figureName(column.name)}</dt>
+          <dd title={String(panel.rows[0]?.[i] ?? "")}>{figure(value, column)}</dd>
+          {before && (
+            <dd class="aside">
+              <Change now={amount(value)} before={amount(before[i]?.value)} /> {words.against}{" "}
+              {figure(before[i]?.value ?? null, column)}
+            </dd>
+          )}
+        </div>
+      ))}
     </dl>
   );
 }

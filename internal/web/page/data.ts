@@ -82,8 +82,14 @@ export function indexOf(table: Table, name: string | undefined): number {
 
 /** How many leading columns say what a row is, as opposed to how much of it there was. */
 export function keyCount(panel: Panel): number {
-  const figures = [indexOf(panel, "count"), indexOf(panel, panel.ranked_by)].filter((at) => at >= 0);
-  return figures.length > 0 ? Math.min(...figures) : 0;
+  return Math.max(0, indexOf(panel, indexOf(panel, "count") >= 0 ? "count" : panel.ranked_by));
+}
+
+/** The column whose figures the bars show, or -1. */
+export function barColumn(panel: Panel): number {
+  const at = indexOf(panel, panel.ranked_by);
+  const column = panel.columns[at];
+  return column && isNumeric(column) && keyCount(panel) > 0 && at >= keyCount(panel) ? at : -1;
 }
 
 export function isNumeric(column: Column): boolean {
@@ -95,7 +101,7 @@ export function isComplete(panel: Panel): boolean {
 }
 
 export function amount(cell: Cell | undefined): number {
-  return Number(cell ?? 0);
+  return Number(cell) || 0;
 }
 
 export function largest(values: number[]): number {

@@ -43,7 +43,7 @@ export function figure(value: Cell, column: Column): string {
 
 /** A quantity in few characters, for an axis or a tile. */
 export function brief(value: number, column: Column): string {
-  return column.bytes || column.type === "duration" ? figure(value, column) : compact.format(value);
+  return column.bytes || column.type === "duration" || value < 10000 ? figure(value, column) : compact.format(value);
 }
 
 /** A value as the log has it: an id gets no thousands separator. */

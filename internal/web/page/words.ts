@@ -9,6 +9,7 @@ const english = {
   share: "Share",
   change: "Change",
   isNew: "new",
+  against: "from",
   showMore: (more: string) => `Show ${more} more`,
   showFewer: "Show fewer",
   topOf: (shown: string, all: string) => `top ${shown} of ${all}`,
@@ -63,12 +64,12 @@ const english = {
     errors: "Errors",
     error_share: "Error share",
     visits: "Visits",
-    bounces: "Bounces",
     bounce_rate: "Bounce rate",
     views_per_visit: "Views a visit",
     visit_duration: "Visit length",
     avg_duration: "Average time",
     max_duration: "Longest time",
+    sum_duration: "Total time",
     sum_traffic: "Traffic",
     sum_bytes: "Bytes",
   } as Record<string, string>,
@@ -83,6 +84,7 @@ const chinese: typeof english = {
   share: "占比",
   change: "变化",
   isNew: "新增",
+  against: "上期",
   showMore: (more) => `再显示 ${more} 行`,
   showFewer: "收起",
   topOf: (shown, all) => `共 ${all} 项，显示 ${shown} 项`,
@@ -137,12 +139,12 @@ const chinese: typeof english = {
     errors: "错误数",
     error_share: "错误率",
     visits: "访问次数",
-    bounces: "跳出次数",
     bounce_rate: "跳出率",
     views_per_visit: "平均访问页数",
     visit_duration: "平均访问时长",
     avg_duration: "平均耗时",
     max_duration: "最长耗时",
+    sum_duration: "总耗时",
     sum_traffic: "流量",
     sum_bytes: "流量",
   },
@@ -150,10 +152,54 @@ const chinese: typeof english = {
 
 export const words = settings.lang === "zh" ? chinese : english;
 
+const chineseKeys = new Map(
+  Object.entries({
+    account: "账号",
+    app: "程序",
+    browser: "浏览器",
+    city: "城市",
+    country: "国家或地区",
+    date: "日期",
+    destination_ip: "目的地址",
+    destination_port: "端口",
+    device: "设备",
+    entry_page: "页面",
+    exit_page: "页面",
+    facility: "设施",
+    host: "主机",
+    hour: "小时",
+    id: "编号",
+    ip: "地址",
+    isp: "运营商",
+    keyword: "搜索词",
+    level: "级别",
+    message: "消息",
+    method: "方法",
+    os: "操作系统",
+    page_id: "页面编号",
+    path: "路径",
+    product_id: "商品编号",
+    protocol: "协议",
+    province: "省份",
+    referer_host: "网站",
+    severity: "严重程度",
+    source_ip: "源地址",
+    status: "状态码",
+    subject: "主题",
+    time: "时间",
+    type: "类型",
+  }),
+);
+
+/** In English a key keeps the name of its field, which is what filters call it. */
+export function keyName(field: string): string {
+  return (settings.lang === "zh" && chineseKeys.get(field)) || field;
+}
+
 /** What the column `count` counts. */
 export const CountsContext = createContext("count");
 
-/** Returns a function that names figures. Keys keep the names of their fields, which is what filters call them. */
+/** Returns a function that names figures. */
 export function useFigureName(): (column: string) => string {
   const counts = useContext(CountsContext);
   return (column) => {

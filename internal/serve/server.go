@@ -132,9 +132,7 @@ type patientWriter struct {
 
 func (w *patientWriter) Write(data []byte) (int, error) {
 	w.begun = true
-	if err := http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(patience)); err != nil {
-		return 0, err
-	}
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(patience)) // a closed connection fails the write too
 	return w.ResponseWriter.Write(data)
 }
 

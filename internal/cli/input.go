@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -67,7 +68,7 @@ func (f *inputFlags) options(streams Streams, mentioned ...batch.Field) (scan.Op
 	where, err := f.parseWhere()
 	f.Threads = cmp.Or(f.Threads, runtime.GOMAXPROCS(0))
 	options := f.Options
-	options.Stdin, options.Mentioned = streams.In, append(mentioned, named(where.Fields()...)...)
+	options.Stdin, options.Mentioned = streams.In, slices.Concat(mentioned, named(where.Fields()...))
 	return options, err
 }
 

@@ -98,7 +98,7 @@ func TestBadRequestsGetTheirReason(t *testing.T) {
 		"/api/report?where=staus=1":             `did you mean \"status\"?`,
 		"/api/rows?where=status=":               "expected a field or a value",
 		"/api/report?where=status='x'":          "status",
-		"/api/report?where=path~'('":            "regular expression",
+		"/api/report?where=path~'('":            "missing closing )",
 		"/api/report?panel=pth":                 `unknown panel \"pth\"`,
 		"/api/report?n=-1":                      "give a whole number from 0 to 10000",
 		"/api/report?n=1&n=2":                   "only where may repeat",

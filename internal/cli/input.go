@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"time"
 
@@ -66,7 +65,7 @@ func (f *inputFlags) options(streams Streams, mentioned ...batch.Field) (scan.Op
 		}
 	}
 	where, err := f.parseWhere()
-	f.Threads = cmp.Or(f.Threads, runtime.GOMAXPROCS(0))
+	f.Threads = threadsFor(f.Threads)
 	options := f.Options
 	options.Stdin, options.Mentioned = streams.In, slices.Concat(mentioned, named(where.Fields()...))
 	return options, err

@@ -101,9 +101,8 @@ func (j *job) run(ctx context.Context, t task) error {
 		accounted := &accountedScan{Scan: rows, ledger: l, summary: summary}
 		results, release, err := t.compute(ctx, accounted)
 		// A scan that has not run by now runs while its rows are written, perhaps to the same screen.
-		if destination := j.out.sink.Destination; (destination == "" || destination == "-") && !isFile(j.streams.Out) {
-			accounted.noProgress = true
-		}
+		out, _ := j.streams.Out.(stdout)
+		accounted.noProgress = j.out.sink.IsStdout() && !out.isFile
 		return results, release, err
 	})
 }
@@ -121,13 +120,19 @@ func (j *job) deliver(ctx context.Context, read []string, tables []sink.Table, p
 
 // deliverTo is deliver with a ledger that is open already.
 func (j *job) deliverTo(ctx context.Context, l *ledger, read []string, tables []sink.Table, produce func(*ledger, *account.Summary) ([]sink.Result, func() error, error)) (err error) {
+	defer func() {
+		// A reader of --rejects that stops early has stopped the results too.
+		if errors.Is(err, errClosedPipe) && !j.out.sink.IsStdout() && j.ledger.rejects == "-" {
+			err = errors.New("--rejects: standard output was closed before the run ended")
+		}
+	}()
 	var projections []projection
 	if j.choices != nil {
 		if tables, projections, err = project(tables, j.choices); err != nil {
 			return err
 		}
 	}
-	j.out.sink.Inputs, j.out.sink.Stdout, j.out.sink.Threads = read, j.streams.Out, j.in.Threads
+	j.out.sink.Inputs, j.out.sink.Stdout = read, j.streams.Out
 	about := web.About{Inputs: j.inputs, Where: j.where.String()}
 	if j.input != nil {
 		about.Report = j.input.Format().Report

@@ -3,15 +3,11 @@ package cli
 import (
 	"strings"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"logkiln/internal/usage"
 )
-
-// assumedMemory stands in where the system does not say how much there is.
-const assumedMemory = 4 << 30
 
 // memoryFlag is --memory.
 type memoryFlag struct{ text string }
@@ -22,14 +18,7 @@ func (f *memoryFlag) add(flags *pflag.FlagSet) {
 
 func (f *memoryFlag) bytes() (int64, error) {
 	if f.text == "" {
-		available, err := memlimit.FromSystem()
-		if err != nil {
-			available = assumedMemory
-		}
-		if limit, err := memlimit.FromCgroup(); err == nil {
-			available = min(available, limit)
-		}
-		return int64(available / 4), nil
+		return availableMemory() / 4, nil
 	}
 	size, err := humanize.ParseBytes(f.text)
 	if err != nil || size == 0 || size > 1<<60 || strings.HasPrefix(f.text, "-") {

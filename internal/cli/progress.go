@@ -67,13 +67,3 @@ func progressLine(screen display.Screen, done, total int64, elapsed time.Duratio
 	return screen.Paint(display.Accent, strings.Repeat("━", full)) + screen.Paint(display.Faint, strings.Repeat("─", width-full)) +
 		" " + display.Cut(text, longestText)
 }
-
-// isFile reports whether output goes to a regular file, where no progress line can get in its way.
-func isFile(out io.Writer) bool {
-	file, ok := out.(*os.File)
-	if !ok {
-		return false
-	}
-	info, err := file.Stat()
-	return err == nil && info.Mode().IsRegular()
-}

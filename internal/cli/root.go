@@ -3,15 +3,17 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"logkiln/internal/derive"
 	"logkiln/internal/display"
-	"logkiln/internal/sink"
 	"logkiln/internal/usage"
 )
 
@@ -31,6 +33,10 @@ const (
 
 // Run runs a command line and returns its exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
+	limitHeap()
+	if file, ok := streams.Out.(*os.File); ok {
+		streams.Out = newStdout(ctx, file)
+	}
 	root := NewRoot(streams)
 	root.SetArgs(args)
 	started := false
@@ -41,12 +47,15 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 	}
 	command, err := root.ExecuteContextC(ctx)
 	switch {
-	case err == nil || sink.IsClosedPipe(err):
+	case err == nil || errors.Is(err, errClosedPipe):
 		return exitDone
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}
 	message := strings.TrimSpace(err.Error())
+	if errors.Is(err, syscall.EMFILE) {
+		message += "; raise the limit with ulimit -n"
+	}
 	if anonymize, _ := command.Flags().GetBool("anonymize"); anonymize {
 		message = derive.Anonymize(message)
 	}

@@ -128,7 +128,7 @@ func (s *server) download(ctx context.Context, w http.ResponseWriter, r request)
 		w.Header().Set("Content-Type", "application/octet-stream")
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": table.Name + "." + as}))
 		table.Name = "" // written as the lone result of `top` is
-		output, err := sink.Open(ctx, sink.Options{As: as, Stdout: w, Threads: 1}, []sink.Table{table})
+		output, err := sink.Open(ctx, sink.Options{As: as, Stdout: w}, []sink.Table{table})
 		if err != nil {
 			return err
 		}

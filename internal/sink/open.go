@@ -3,12 +3,9 @@ package sink
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
@@ -21,7 +18,7 @@ import (
 // Open readies a destination for the tables' results. It refuses bad choices, and places that
 // cannot be written, before any log is read.
 func Open(ctx context.Context, options Options, tables []Table) (Output, error) {
-	if options.Destination == "" || options.Destination == "-" {
+	if options.IsStdout() {
 		return openStdout(options, tables)
 	}
 	if IsFolder(ctx, options.Destination) {
@@ -79,12 +76,6 @@ func refuseInput(ctx context.Context, location string, inputs []string) error {
 	}
 	return nil
 }
-
-// IsClosedPipe reports that the reader of the output has gone, as head does once it has enough.
-// That is no failure, and deserves no message.
-func IsClosedPipe(err error) bool { return errors.Is(err, errClosedPipe) }
-
-var errClosedPipe = errors.New("the reader of the output has gone")
 
 // checkFits refuses several tables for the types whose readers expect one schema in a file.
 func (c choice) checkFits(tables []Table) error {
@@ -188,7 +179,10 @@ func openStdout(options Options, tables []Table) (Output, error) {
 	if screen.IsTerminal() && c.isBinary() {
 		return nil, usage.Errorf("%s is not for a terminal; give -o FILE.%[1]s", c.as)
 	}
-	return &stdoutOutput{choice: c, tables: tables, screen: screen, out: stdoutWriter{options.Stdout, screen.IsTerminal() && c.dialect != nil}}, nil
+	if screen.IsTerminal() && c.dialect != nil {
+		options.Stdout = escapingWriter{options.Stdout}
+	}
+	return &stdoutOutput{choice: c, tables: tables, screen: screen, out: options.Stdout}, nil
 }
 
 func (o *stdoutOutput) Write(ctx context.Context, results []Result, summary *account.Summary) error {
@@ -197,26 +191,10 @@ func (o *stdoutOutput) Write(ctx context.Context, results []Result, summary *acc
 
 func (o *stdoutOutput) Close() error { return nil }
 
-// stdoutWriter words errors, and keeps the exact types from passing control characters to a terminal.
-type stdoutWriter struct {
-	out    io.Writer
-	escape bool
-}
+// escapingWriter keeps the exact types from passing control characters to a terminal.
+type escapingWriter struct{ out io.Writer }
 
-func (w stdoutWriter) Write(data []byte) (int, error) {
-	shown := data
-	if w.escape {
-		shown = batch.Bytes(display.PrintableExcept(batch.View(data), "\t\n"))
-	}
-	_, err := w.out.Write(shown)
-	if err == nil {
-		return len(data), nil
-	}
-	if errors.Is(err, syscall.EPIPE) {
-		return 0, fmt.Errorf("%w: %w", errClosedPipe, err)
-	}
-	if pathError, ok := errors.AsType[*os.PathError](err); ok {
-		err = pathError.Err
-	}
-	return 0, fmt.Errorf("cannot write to standard output: %w", err)
+func (w escapingWriter) Write(data []byte) (int, error) {
+	_, err := io.WriteString(w.out, display.PrintableExcept(batch.View(data), "\t\n"))
+	return len(data), err
 }

@@ -53,7 +53,11 @@ type Options struct {
 	// Exact turns off the guard against spreadsheet formulas in CSV.
 	Exact bool
 	// Inputs are the files that must not be overwritten.
-	Inputs  []string
-	Stdout  io.Writer
-	Threads int
+	Inputs []string
+	Stdout io.Writer
+}
+
+// IsStdout reports whether the destination is standard output.
+func (o Options) IsStdout() bool {
+	return o.Destination == "" || o.Destination == "-" || o.Destination == "/dev/stdout"
 }

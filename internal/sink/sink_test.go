@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -192,7 +193,7 @@ func TestClosedPipe(t *testing.T) {
 	}
 	defer writer.Close()
 	for _, as := range Types {
-		if _, _, err := write(t.Context(), Options{Stdout: writer, As: as}, rowsOf("", "a:int", 1)); !IsClosedPipe(err) {
+		if _, _, err := write(t.Context(), Options{Stdout: writer, As: as}, rowsOf("", "a:int", 1)); !errors.Is(err, syscall.EPIPE) {
 			t.Errorf("%s: got %v", as, err)
 		}
 	}

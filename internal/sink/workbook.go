@@ -155,7 +155,7 @@ func (s *sheet) add(b *batch.Batch) error {
 			}
 		}
 		if err := s.stream.SetRow("A"+strconv.Itoa(s.rows+1), cells); err != nil {
-			return err
+			return fmt.Errorf("cannot keep the sheet in a temporary file: %w; make room there, or set TMPDIR to another folder", err)
 		}
 	}
 	return nil

@@ -91,7 +91,7 @@ func appendFiles(ctx context.Context, files []*File, entries []storage.Info, dep
 				return nil, err
 			}
 		case entry.IsStream:
-			pipe, err := storage.Open(ctx, entry.Location)
+			pipe, err := storage.Abandonable(ctx, func() (storage.File, error) { return storage.Open(ctx, entry.Location) })
 			if err != nil {
 				return nil, err
 			}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"logkiln/internal/storage"
 )
 
 // stream is a pipe whose first bytes are kept, so that it can be sampled before it is read.
@@ -17,7 +19,7 @@ type stream struct {
 
 func newStream(pipe io.Reader) *stream {
 	if file, ok := pipe.(*os.File); ok {
-		widenPipe(file)
+		storage.WidenPipe(file)
 	}
 	return &stream{pipe: pipe}
 }
@@ -43,24 +45,7 @@ type abandonable struct {
 }
 
 func (a *abandonable) Read(into []byte) (int, error) {
-	if err := a.ctx.Err(); err != nil {
-		return 0, err
-	}
-	type result struct {
-		n   int
-		err error
-	}
-	done := make(chan result, 1)
-	go func() {
-		n, err := fill(a.from, into)
-		done <- result{n, err}
-	}()
-	select {
-	case r := <-done:
-		return r.n, r.err
-	case <-a.ctx.Done():
-		return 0, a.ctx.Err()
-	}
+	return storage.Abandonable(a.ctx, func() (int, error) { return fill(a.from, into) })
 }
 
 // fill is io.ReadFull, except that the end of the input is always io.EOF. That keeps it apart

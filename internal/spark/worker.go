@@ -211,7 +211,7 @@ func (w *worker) writePart(ctx context.Context, rows batch.Stream) error {
 		return err
 	}
 	w.Part = storage.Join(w.Folder.Staging, fmt.Sprintf("%d-%s%s", w.Task, rand.Text(), ending))
-	options.Destination, options.As, options.Threads = w.Part, cmp.Or(options.As, "tsv"), w.Threads
+	options.Destination, options.As = w.Part, cmp.Or(options.As, "tsv")
 	output, err := sink.Open(ctx, options, []sink.Table{{Schema: schema}})
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 // maxLinks is how many symbolic links in a row Linux follows.
 const maxLinks = 40
 
-func (local) create(_ context.Context, path string) (Pending, error) {
+func (local) create(ctx context.Context, path string) (Pending, error) {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -27,8 +27,8 @@ func (local) create(_ context.Context, path string) (Pending, error) {
 		return nil, err
 	}
 	if isDescriptor || old != nil && !old.Mode().IsRegular() {
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
-		return direct{file}, err
+		file, err := Abandonable(ctx, func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0) })
+		return direct{file, ctx}, err
 	}
 	mode := fs.FileMode(0o666)
 	if old != nil {
@@ -87,7 +87,14 @@ func followLinks(path string) (target string, isDescriptor bool, err error) {
 }
 
 // direct is a pipe or device, where nothing can be held back.
-type direct struct{ *os.File }
+type direct struct {
+	*os.File
+	ctx context.Context
+}
+
+func (d direct) Write(data []byte) (int, error) {
+	return Abandonable(d.ctx, func() (int, error) { return d.File.Write(data) })
+}
 
 func (direct) Sync() error     { return nil }
 func (d direct) Commit() error { return d.Close() }

@@ -1,0 +1,5 @@
+package cli
+
+import "math"
+
+func openFileLimit() int { return math.MaxInt32 }

@@ -1,7 +1,0 @@
-//go:build !linux
-
-package source
-
-import "os"
-
-func widenPipe(*os.File) {}

@@ -13,8 +13,9 @@ import (
 
 // Sizes of parts, in bytes of content.
 const (
-	// localPartBytes is small enough that goroutines finish together.
-	localPartBytes = 2 << 20
+	// localPartBytes is small enough that goroutines finish together, and that the output of the
+	// parts that wait their turn takes little memory.
+	localPartBytes = 1 << 20
 	// remotePartBytes makes a request worth its wait.
 	remotePartBytes = 8 << 20
 	// Parts of a file that is read in order are held in memory until they are parsed.

@@ -201,5 +201,7 @@ func (w *textWorker) Cut() (func() error, error) {
 	}
 	w.to.file.packing.pack(p)
 	w.part, w.encoder.guarded = newPart(), 0
+	// A buffer that grew to this size by doubling would leave as much again behind.
+	w.part.text = slices.Grow(w.part.text, len(p.text)+len(p.text)/8)
 	return func() error { return w.to.emit(p, guarded) }, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"logkiln/internal/loggen"
@@ -18,19 +19,17 @@ var smallerCourse = generated("course-200.log", "course", loggen.Options{Bytes: 
 func inputJobs() []job {
 	topIDs := videoIDs.top("id")
 	fromParquet := query{`FROM '{in}'`, `pl.scan_parquet('{in}')`, `SELECT * FROM file('{in}')`}.where("type = 'video'", "col('type') == 'video'")
-	fromPipe := topIDs.replace("{in}", "/dev/stdin")
-	fromPipe.polars = "" // it reads a pipe only by holding all of it
-	fromPipe.clickHouse = ""
+	fromPipe := query{duckDB: topIDs.duckDB}.replace("{in}", "/dev/stdin")
 	return []job{
 		{
 			name: "in-zstd", title: "top ids from a zstd file", input: derived("course.log.zst", courseLog, "zstd -q {in} -o {out}"),
 			output: ".tsv", goals: []goal{within(1.2)}, logkiln: logkiln(topVideos),
-			rivals: append(topIDs.rivals(), reading("unpacking alone", "{in}")),
+			rivals: reading("unpacking alone", "{in}").beside(topIDs.rivals()),
 		},
 		{
 			name: "in-pipe", title: "top ids from standard input", input: courseLog, piped: true,
 			output: ".tsv", goals: []goal{within(1.2)}, logkiln: logkiln(`top - --by id --where "type = 'video'"`),
-			rivals: append(fromPipe.rivals(), reading("the pipe alone", "/dev/stdin")),
+			rivals: reading("the pipe alone", "/dev/stdin").beside(fromPipe.rivals()),
 		},
 		{
 			name: "in-files", title: "top ids from 10,000 files", input: derived("course-parts", courseLog, "mkdir {out} && split -d -a 4 -n l/10000 {in} {out}/part-"),
@@ -50,6 +49,9 @@ func outputJobs() []job {
 			name: "out-" + ending, title: "course log to `." + ending + "`", input: smallerCourse, output: "." + ending, goals: plainGoals(),
 			logkiln: logkiln(cleanCourse), rivals: courseClock.rivals(),
 		})
+		if ending == "csv.gz" {
+			jobs[len(jobs)-1].distant = []string{duckDB}
+		}
 	}
 	return append(jobs, job{
 		name: "out-xlsx", title: "100,000 rows to a workbook", input: generated("course-100000.log", "course", loggen.Options{Lines: 100_000}),
@@ -150,7 +152,7 @@ func commandJobs() []job {
 	}
 	for _, log := range []input{courseLog, trackLog, auditLog} {
 		jobs = append(jobs, job{
-			name: "report-" + log.name[:len(log.name)-len(".log")], title: "every panel of `report`", input: log,
+			name: "report-" + strings.TrimSuffix(log.name, ".log"), title: "every panel of `report`", input: log,
 			output: ".json", logkiln: logkiln("report {in}").unchecked(),
 		})
 	}
@@ -163,9 +165,9 @@ func untunedJobs() []job {
 		return generated(name, format, options)
 	}
 	strangers := untuned("course-strangers.log", "course", loggen.Options{UniqueAddresses: true})
-	// The engines pass over a cut line where they can, and else give it no URL.
+	// A cut line has no URL.
 	wholeLines := delimited(" ", map[int]string{6: "url"}).then(paths).where("path != ''", "col('path').is_not_null()")
-	wholeLines.duckDB = ""
+	wholeLines.duckDB = lines.then(query{duckDB: `SELECT split_part(line, ' ', 7) AS url FROM ROWS`}).then(paths).where("path != ''", "").duckDB
 
 	return []job{
 		{

@@ -59,7 +59,7 @@ func formatsSuite() suite {
 		{
 			name: "gzip", title: "top paths of `common` as one gzip file", input: gzipLog, output: ".tsv", goals: []goal{within(1.2)},
 			logkiln: logkiln(topPaths),
-			rivals:  append(combinedPaths.top("path").rivals(), reading("unpacking alone", "{in}")),
+			rivals:  reading("unpacking alone", "{in}").beside(combinedPaths.top("path").rivals()),
 		},
 		{
 			name: "gzip-files", title: "the same as 8 gzip files", input: gzipLogs, output: ".tsv", goals: []goal{noSlower},

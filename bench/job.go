@@ -104,3 +104,12 @@ func (c contender) aside() contender {
 	c.isAside = true
 	return c
 }
+
+// beside puts a serial stage first, as the yardstick, and the engines aside.
+func (c contender) beside(engines []contender) []contender {
+	rivals := []contender{c}
+	for _, engine := range engines {
+		rivals = append(rivals, engine.aside())
+	}
+	return rivals
+}

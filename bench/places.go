@@ -36,7 +36,7 @@ func writeRanges(path string) error {
 		for low := uint64(r.First); low <= uint64(r.Last); low = (low | 0xfff) + 1 {
 			high := min(low|0xfff, uint64(r.Last))
 			// Error, below, reports a failed write.
-			_ = out.Write([]string{strconv.FormatUint(low, 10), strconv.FormatUint(high, 10), r.Place.Country, r.Place.Province, r.Place.City})
+			_ = out.Write([]string{strconv.FormatUint(low, 10), strconv.FormatUint(high, 10), r.Country, r.Province, r.City})
 		}
 	}
 	out.Flush()

@@ -8,7 +8,6 @@ import (
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/encoding/delta"
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/parquet-go/parquet-go/hashprobe"
 
 	"logkiln/internal/batch"
 )
@@ -21,8 +20,7 @@ type numberEncoder struct {
 	physical format.Type
 	values   []int64 // of the open page
 
-	table      *hashprobe.Int64Table
-	dictionary []int64
+	dictionary numberSet
 	isDirect   bool // the chunk has given up its dictionary
 
 	low, high int64
@@ -62,7 +60,7 @@ func (e *numberEncoder) appendPage(page []byte, work *workspace) ([]byte, format
 		return page, format.Plain, nil
 	}
 	if !e.isDirect && e.physical != format.Boolean && e.encode(values, work) {
-		return work.appendCodes(page, work.codes, len(e.dictionary))
+		return work.appendCodes(page, work.codes, len(e.dictionary.values))
 	}
 	e.include(values)
 	if e.physical != format.Int64 || !moveInSmallSteps(values) {
@@ -75,29 +73,15 @@ func (e *numberEncoder) appendPage(page []byte, work *workspace) ([]byte, format
 
 // encode puts the values' codes in the workspace, unless they are not worth a dictionary.
 func (e *numberEncoder) encode(values []int64, work *workspace) bool {
-	if e.table == nil {
-		e.table = hashprobe.NewInt64Table(0, 0.5)
-	}
-	known := len(e.dictionary)
+	known := len(e.dictionary.values)
 	work.codes = batch.Resized(work.codes, len(values))
-	// The table makes room for all that it is given at once, as if every value were new.
-	const step = 256
-	for start := 0; start < len(values); start += step {
-		end := min(start+step, len(values))
-		if e.table.Probe(values[start:end], work.codes[start:end]) == 0 {
-			continue
-		}
-		for i := start; i < end; i++ {
-			if int(work.codes[i]) == len(e.dictionary) {
-				e.dictionary = append(e.dictionary, values[i])
-			}
-		}
-	}
-	if known == 0 && mostlyDistinct(len(e.dictionary), len(values)) {
-		e.dictionary, e.isDirect = e.dictionary[:0], true
+	e.dictionary.setCodes(work.codes, values)
+	if known == 0 && mostlyDistinct(len(e.dictionary.values), len(values)) {
+		e.dictionary.reset()
+		e.isDirect = true
 		return false
 	}
-	e.isDirect = len(e.dictionary) >= dictionaryNumbers
+	e.isDirect = len(e.dictionary.values) >= dictionaryNumbers
 	return true
 }
 
@@ -163,22 +147,19 @@ func widen[T int64 | float64](low, high T, values []T) (T, T) {
 }
 
 func (e *numberEncoder) finish(statistics *format.Statistics) ([]byte, int) {
-	dictionary := e.dictionary
+	dictionary := e.dictionary.values
 	// Readers disagree on where NaN sorts, so a chunk that has one gets no bounds.
 	if e.include(dictionary); e.found && !e.anyNaN {
 		statistics.MinValue, statistics.MaxValue = e.appendPlain(nil, []int64{e.low}), e.appendPlain(nil, []int64{e.high})
 	}
-	if e.table != nil {
-		e.table.Reset()
+	e.dictionary.reset()
+	e.isDirect, e.found, e.anyNaN = false, false, false
+	if e.physical == format.Int32 {
+		return e.appendPlain(nil, dictionary), len(dictionary)
 	}
-	e.dictionary, e.isDirect, e.found, e.anyNaN = e.dictionary[:0], false, false, false
-	return e.appendPlain(nil, dictionary), len(dictionary)
+	return unsafecast.Slice[byte](dictionary), len(dictionary)
 }
 
 func (e *numberEncoder) size() int {
-	size := 8 * (cap(e.values) + cap(e.dictionary))
-	if e.table != nil {
-		size += 32 * e.table.Cap()
-	}
-	return size
+	return 8*(cap(e.values)+cap(e.dictionary.values)) + 4*cap(e.dictionary.slots)
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 
 	"github.com/parquet-go/parquet-go/format"
-	"github.com/zeebo/xxh3"
 
 	"logkiln/internal/batch"
 )
@@ -43,11 +42,7 @@ func (e *textEncoder) add(column *batch.Column, start, end int, _ bool) {
 	case column.Dict != nil:
 		e.addCodes(column.Dict, column.Codes[start:end], nulls)
 	default:
-		for i, text := range texts {
-			if !nulls[i] {
-				e.codes = append(e.codes, e.dictionary.code(text))
-			}
-		}
+		e.codes = e.dictionary.appendCodes(e.codes, texts, nulls)
 	}
 }
 
@@ -61,7 +56,7 @@ func (e *textEncoder) addCodes(source *batch.Dict, codes []uint32, nulls []bool)
 			continue
 		}
 		if e.recode[code] == 0 {
-			e.recode[code] = e.dictionary.code(source.Values[code]) + 1
+			e.recode[code] = e.dictionary.code(source.Values[code], hashText(source.Values[code])) + 1
 		}
 		e.codes = append(e.codes, e.recode[code]-1)
 	}
@@ -82,9 +77,10 @@ func (e *textEncoder) appendPage(page []byte, work *workspace) ([]byte, format.E
 		e.bounds.include(e.plain)
 		page, e.plain = append(page, e.plain...), e.plain[:0]
 		return page, format.Plain, nil
-	case e.coded == 0 && mostlyDistinct(e.dictionary.count(), len(codes)):
+	case e.coded == 0 && mostlyDistinct(e.dictionary.count, len(codes)):
+		values := e.dictionary.values()
 		for _, code := range codes {
-			page = appendPlainText(page, e.dictionary.value(code))
+			page = appendPlainText(page, values[code])
 		}
 		e.bounds.include(e.dictionary.plain)
 		e.dictionary.reset()
@@ -93,14 +89,14 @@ func (e *textEncoder) appendPage(page []byte, work *workspace) ([]byte, format.E
 	}
 	e.coded += len(codes)
 	e.isPlain = e.full()
-	return work.appendCodes(page, codes, e.dictionary.count())
+	return work.appendCodes(page, codes, e.dictionary.count)
 }
 
 // mostlyDistinct reports whether a chunk's first page repeats too little to be worth a dictionary.
 func mostlyDistinct(distinct, values int) bool { return distinct > values*7/8 }
 
 func (e *textEncoder) finish(statistics *format.Statistics) ([]byte, int) {
-	dictionary, count := e.dictionary.plain, e.dictionary.count()
+	dictionary, count := e.dictionary.plain, e.dictionary.count
 	e.bounds.include(dictionary)
 	if b := e.bounds; b.found && len(b.low) <= boundBytes && len(b.high) <= boundBytes {
 		statistics.MinValue, statistics.MaxValue = append([]byte{}, b.low...), append([]byte{}, b.high...)
@@ -112,7 +108,7 @@ func (e *textEncoder) finish(statistics *format.Statistics) ([]byte, int) {
 
 func (e *textEncoder) size() int {
 	d := &e.dictionary
-	return cap(e.plain) + cap(d.plain) + 4*(cap(e.codes)+cap(e.recode)+cap(d.starts)) + 8*cap(d.slots)
+	return cap(e.plain) + cap(d.plain) + 4*(cap(e.codes)+cap(e.recode)) + 8*cap(d.slots)
 }
 
 func appendPlainText(plain []byte, text string) []byte {
@@ -136,60 +132,5 @@ func (b *textBounds) include(plain []byte) {
 			b.high = append(b.high[:0], text...)
 		}
 		b.found, plain = true, plain[end:]
-	}
-}
-
-// textSet numbers distinct texts in the order that it meets them, and keeps them as the
-// dictionary page will have them.
-type textSet struct {
-	plain  []byte
-	starts []uint32 // in plain, by code
-	slots  []uint64 // a hash's top half above a code plus one; 0 is free
-}
-
-func (s *textSet) count() int { return len(s.starts) }
-
-func (s *textSet) value(code int32) string {
-	entry := s.plain[s.starts[code]:]
-	return batch.View(entry[4 : 4+binary.LittleEndian.Uint32(entry)])
-}
-
-func (s *textSet) reset() {
-	s.plain, s.starts = s.plain[:0], s.starts[:0]
-	clear(s.slots)
-}
-
-func (s *textSet) code(text string) int32 {
-	if 2*len(s.starts) >= len(s.slots) {
-		s.grow()
-	}
-	hash, mask := xxh3.HashString(text)>>32, uint64(len(s.slots)-1)
-	for i := hash & mask; ; i = (i + 1) & mask {
-		slot := s.slots[i]
-		if slot == 0 {
-			s.starts = append(s.starts, uint32(len(s.plain)))
-			s.plain = appendPlainText(s.plain, text)
-			s.slots[i] = hash<<32 | uint64(len(s.starts))
-			return int32(len(s.starts) - 1)
-		}
-		if code := int32(slot) - 1; slot>>32 == hash && s.value(code) == text {
-			return code
-		}
-	}
-}
-
-func (s *textSet) grow() {
-	old := s.slots
-	s.slots = make([]uint64, max(16, 2*len(old)))
-	mask := uint64(len(s.slots) - 1)
-	for _, slot := range old {
-		if slot == 0 {
-			continue
-		}
-		i := slot >> 32 & mask
-		for s.slots[i] != 0 {
-			i = (i + 1) & mask
-		}
-		s.slots[i] = slot
 	}
 }

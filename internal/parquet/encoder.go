@@ -28,9 +28,9 @@ type EncodedGroup struct {
 
 // chunk is one column of a row group, as pages with their headers.
 type chunk struct {
-	meta       format.ColumnMetaData
-	dictionary []byte
-	pages      [][]byte
+	meta              format.ColumnMetaData
+	dictionary, pages []byte
+	efforts           [format.RLEDictionary + 1]effort // by encoding
 }
 
 // valueEncoder gathers the values of one column that are not NULL, a page at a time.
@@ -89,7 +89,7 @@ func (e *Encoder) Size() int {
 	size := 0
 	for i := range e.columns {
 		c := &e.columns[i]
-		size += int(c.chunk.meta.TotalCompressedSize) + cap(c.nulls) + c.values.size()
+		size += cap(c.chunk.pages) + cap(c.nulls) + c.values.size()
 	}
 	return size
 }
@@ -106,6 +106,13 @@ func (e *Encoder) Finish() (*EncodedGroup, error) {
 		group.chunks[i], c.chunk = c.chunk, chunk{}
 	}
 	return group, nil
+}
+
+// reuse gives the next row group the memory of one that has been written.
+func (e *Encoder) reuse(written *EncodedGroup) {
+	for i, old := range written.chunks {
+		e.columns[i].chunk = chunk{dictionary: old.dictionary[:0], pages: old.pages[:0]}
+	}
 }
 
 // Rows returns the number of rows in the group.
@@ -161,8 +168,7 @@ func (c *columnEncoder) endPage() error {
 		RepetitionLevelEncoding: format.RLE,
 		Statistics:              format.Statistics{NullCount: int64(nulls)},
 	})
-	sealed, err := work.seal(&c.chunk.meta, &header, encoding, page)
-	c.chunk.pages = append(c.chunk.pages, sealed)
+	c.chunk.pages, err = work.appendSealed(c.chunk.pages, &c.chunk.meta, &header, encoding, page, &c.chunk.efforts[encoding])
 	c.chunk.meta.NumValues += int64(c.rows)
 	c.chunk.meta.Statistics.NullCount += int64(nulls)
 	c.rows, c.nulls = 0, c.nulls[:0]
@@ -185,6 +191,6 @@ func (c *columnEncoder) finish() error {
 	header := format.PageHeader{Type: format.DictionaryPage}
 	header.DictionaryPageHeader.Set(format.DictionaryPageHeader{NumValues: int32(count), Encoding: format.Plain})
 	var err error
-	c.chunk.dictionary, err = work.seal(meta, &header, format.Plain, dictionary)
+	c.chunk.dictionary, err = work.appendSealed(c.chunk.dictionary, meta, &header, format.Plain, dictionary, new(effort))
 	return err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -17,26 +16,21 @@ import (
 
 // workspace is the memory that ending a page needs. Encoders share a few, to stay small.
 type workspace struct {
-	page, values, compressed []byte
-	codes                    []int32
-	zstd                     *zstd.Encoder
+	page, values []byte
+	codes        []int32
+	compressor
 }
 
-var workspaces = sync.Pool{New: func() any {
-	// The only errors are for invalid options.
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-		zstd.WithWindowSize(pageBytes), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-	return &workspace{zstd: encoder}
-}}
+var workspaces = sync.Pool{New: func() any { return &workspace{compressor: newCompressor()} }}
 
-// seal compresses a page, puts its header before it, and counts it in its chunk's metadata.
-func (w *workspace) seal(meta *format.ColumnMetaData, header *format.PageHeader, encoding format.Encoding, page []byte) ([]byte, error) {
-	w.compressed = w.zstd.EncodeAll(page, w.compressed[:0])
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(w.compressed))
-	header.CRC = int32(crc32.ChecksumIEEE(w.compressed))
+// appendSealed appends a page, compressed and after its header, and counts it in its chunk's metadata.
+func (w *workspace) appendSealed(pages []byte, meta *format.ColumnMetaData, header *format.PageHeader, encoding format.Encoding, page []byte, how *effort) ([]byte, error) {
+	compressed := w.compress(page, how)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))
+	header.CRC = int32(crc32.ChecksumIEEE(compressed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), header)
 	meta.TotalUncompressedSize += int64(len(head) + len(page))
-	meta.TotalCompressedSize += int64(len(head) + len(w.compressed))
+	meta.TotalCompressedSize += int64(len(head) + len(compressed))
 	if !slices.Contains(meta.Encoding, encoding) {
 		meta.Encoding = append(meta.Encoding, encoding)
 	}
@@ -49,7 +43,7 @@ func (w *workspace) seal(meta *format.ColumnMetaData, header *format.PageHeader,
 		meta.EncodingStats = append(meta.EncodingStats, format.PageEncodingStats{PageType: header.Type, Encoding: encoding})
 	}
 	meta.EncodingStats[i].Count++
-	return slices.Concat(head, w.compressed), err
+	return append(append(pages, head...), compressed...), err
 }
 
 // appendLevels appends a page's definition levels, as one run, and counts its NULLs.

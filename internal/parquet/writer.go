@@ -15,6 +15,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -31,7 +32,7 @@ const (
 
 	// rowGroupInput is the log text behind one row group. Every row group repeats its
 	// dictionaries, so smaller ones make larger files; larger ones leave threads idle.
-	rowGroupInput = 32 << 20
+	rowGroupInput = 16 << 20
 )
 
 // WriterOptions are the choices for a new file.
@@ -48,6 +49,8 @@ type Writer struct {
 	metadata map[string]string
 	size     int64
 	footer   format.FileMetaData
+	// written holds groups whose memory workers may use again.
+	written sync.Pool
 }
 
 // NewWriter returns a writer that sends few, large writes to out.
@@ -79,7 +82,13 @@ type worker struct {
 
 func (w worker) Cut() (func() error, error) {
 	group, err := w.Finish()
-	return func() error { return w.file.Append(group) }, err
+	if written, found := w.file.written.Get().(*EncodedGroup); found && err == nil {
+		w.reuse(written)
+	}
+	return func() error {
+		defer w.file.written.Put(group)
+		return w.file.Append(group)
+	}, err
 }
 
 // Append writes a row group, unless it is empty. Calls must not overlap.
@@ -100,10 +109,7 @@ func (w *Writer) Append(group *EncodedGroup) error {
 		entry.Columns = append(entry.Columns, format.ColumnChunk{MetaData: meta})
 		entry.TotalByteSize += meta.TotalUncompressedSize
 		entry.TotalCompressedSize += meta.TotalCompressedSize
-		if err := w.write(chunk.dictionary); err != nil {
-			return err
-		}
-		if err := w.write(chunk.pages...); err != nil {
+		if err := w.write(chunk.dictionary, chunk.pages); err != nil {
 			return err
 		}
 	}

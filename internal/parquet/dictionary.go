@@ -18,6 +18,8 @@ const scatter = 0x9E3779B97F4A7C15
 type numberSet struct {
 	values []int64
 	slots  []int32 // a code plus one; 0 is free
+	// touched is only there so that loads which warm the cache are not optimized away.
+	touched int32
 }
 
 func (s *numberSet) reset() {
@@ -26,9 +28,18 @@ func (s *numberSet) reset() {
 }
 
 func (s *numberSet) setCodes(codes []int32, values []int64) {
+	// The table has left the cache since the last page. Fetching it in order is several times
+	// faster than at random.
+	const slotsPerLine = 16
+	if len(s.slots) < slotsPerLine*len(values) {
+		var touched int32
+		for i := 0; i < len(s.slots); i += slotsPerLine {
+			touched += s.slots[i]
+		}
+		s.touched = touched
+	}
 	for done := 0; done < len(values); {
-		// A table that is mostly free seldom needs a second look, which is a mispredicted branch.
-		if 4*len(s.values) >= len(s.slots) {
+		if 3*len(s.values) >= len(s.slots) {
 			s.grow()
 		}
 		done += s.fill(codes[done:], values[done:])
@@ -50,7 +61,7 @@ func (s *numberSet) fill(codes []int32, values []int64) int {
 			at = (at + 1) & mask
 		}
 		if slots[at] == 0 {
-			if 4*len(known) >= len(slots) {
+			if 3*len(known) >= len(slots) {
 				return i
 			}
 			known = append(known, value)
@@ -80,9 +91,8 @@ type textSet struct {
 	count int
 	// slots hold, from the top: some bits of a text's hash, its code plus one, and its place in
 	// plain. 0 is free.
-	slots []uint64
-	// touched is only there so that loads which warm the cache are not optimized away.
-	touched byte
+	slots   []uint64
+	touched byte // as in numberSet
 }
 
 const (

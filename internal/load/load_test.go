@@ -206,3 +206,23 @@ func TestAKilledLoadLeavesBeforeOrAfter(t *testing.T) {
 		}
 	}
 }
+
+func TestConditionsOnDaysAndTimesGiveTheSameRows(t *testing.T) {
+	dir := t.TempDir()
+	odd := "1.2.3.4,,10,54,video,1\n1.2.3.4,0000-01-01 00:00:00,10,54,video,2\n1.2.3.4,9999-12-31T23:59:59-12:00,10,54,video,3\n"
+	log := put(t, filepath.Join(dir, "log"), append(generate(t, "course", loggen.Options{Seed: 1, Lines: 300, Days: 5}), odd...))
+	table := filepath.Join(dir, "table")
+	logkiln(t, "load", log, "--into", table)
+	for _, flags := range []string{
+		"--date|2025-03-11", "--since|2025-03-12", "--until|2025-03-12", "--since|2025-03-11 12:00|--until|2025-03-13",
+		"--where|date = '2025-03-11' AND type = 'video'", "--where|date <> '2025-03-11'", "--where|date > '2025-03-11'", "--where|date <= '2025-03-11'",
+		"--where|date BETWEEN '2025-03-11' AND '2025-03-12' AND time < '2025-03-12'", "--where|date = '2025-03-11' OR id = 1",
+		"--where|date IN ('2025-03-10', '2025-03-12')", "--where|date IS NULL", "--where|time IS NOT NULL", "--where|date > '2025-03-12' AND date < '2025-03-11'",
+		"--where|NOT date = '2025-03-11'", "--where|date = '9999-12-31'", "--until|0001-01-01", "--date|2030-01-01",
+	} {
+		for _, zone := range []string{"Asia/Shanghai", "UTC"} {
+			top := append([]string{"top", "--by", "id", "-n", "0", "--tz", zone}, strings.Split(flags, "|")...)
+			wantSame(t, flags+" in "+zone, logkiln(t, append(top, table)...), logkiln(t, append(top, log)...))
+		}
+	}
+}

@@ -98,7 +98,7 @@ func (a *attempt) settle(input *scan.Input, known *format.Format, where *filter.
 	c, formats := a.change, input.Plan().Formats
 	next := warehouse.Settings{
 		Where: where.String(), Encoding: source.EncodingName(a.Scan.Encoding), Anonymize: a.Scan.Anonymize,
-		Zone: input.Schema().Zone.String(), TimeField: input.Format().Roles.Time,
+		Zone: input.Schema().Zone.String(), TimeField: warehouse.ColumnOf(input.Format().Roles.Time),
 	}
 	if known != nil {
 		difference := cmp.Or(formatsDifference(known, formats, &a.Scan), settingsDifference(c.Settings, next))
@@ -108,8 +108,9 @@ func (a *attempt) settle(input *scan.Input, known *format.Format, where *filter.
 		if difference != "" && !a.replacesAll() {
 			a.notes = append(a.notes, "The rows of other logs stay as they were loaded, though "+difference+".")
 		}
-		if c.TimeField != "" && c.TimeField != next.TimeField {
-			return fmt.Errorf("%s: its days go by the field %s, and this load's by %s; load into a new table, or --reload all its logs", a.Table, c.TimeField, cmp.Or(next.TimeField, "none"))
+		// A table without days may gain them from a new field, which is NULL in its rows so far.
+		if c.TimeField != next.TimeField && (c.TimeField != "" || known.Field(next.TimeField) != nil) {
+			return fmt.Errorf("%s: its days go by %s, and this load's by %s; load into a new table, or --reload all its logs", a.Table, cmp.Or(c.TimeField, "no field"), cmp.Or(next.TimeField, "no field"))
 		}
 		formats = append(slices.Clip(formats), known)
 	}
@@ -171,7 +172,6 @@ func (a *attempt) columns(input *scan.Input) ([]Column, error) {
 	if err := c.AddFields(fields); err != nil {
 		return nil, fmt.Errorf("%s: %w", a.Table, err)
 	}
-	c.TimeField = warehouse.ColumnOf(c.TimeField)
 	columns := make([]Column, len(c.Fields))
 	for i, field := range c.Fields {
 		columns[i] = filling[field.Name]

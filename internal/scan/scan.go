@@ -78,8 +78,9 @@ func (in *Input) Select(request Request) (*Scan, error) {
 		}
 		s.schema.Fields = append(s.schema.Fields, in.schema.Fields[i])
 	}
+	rowCondition := in.withoutWholeDays(request.Where)
 	for _, catalog := range in.catalogs {
-		plan, err := catalog.Plan(in.schema, request.Fields, request.Where)
+		plan, err := catalog.Plan(in.schema, request.Fields, rowCondition)
 		if err != nil {
 			return nil, err
 		}

@@ -40,7 +40,7 @@ func (c *Change) Remove(ctx context.Context, origins map[Origin]bool, threads in
 // DropBefore removes the days before the given one, and keeps their rows out of later loads.
 // Rows without a time stay.
 func (c *Change) DropBefore(ctx context.Context, day int64) error {
-	name := DayName(min(max(day, firstNamedDay), lastNamedDay))
+	name := DayName(min(max(day, FirstNamedDay), LastNamedDay))
 	if name <= c.FirstDay {
 		return nil
 	}

@@ -15,8 +15,8 @@ const (
 	openDays = 4
 
 	noDay = math.MaxInt64
-	// A folder's name has four digits for the year. Rows of other years keep their time, in NoDay.
-	firstNamedDay, lastNamedDay = -719162, 2932896
+	// FirstNamedDay and LastNamedDay also hold the rows beyond them, since a year in a folder's name has four digits.
+	FirstNamedDay, LastNamedDay = -719162, 2932896
 )
 
 func partitionOf(day int64) string {
@@ -90,9 +90,7 @@ func (w *daySorter) findDays(b *batch.Batch) {
 	for row := range w.days {
 		day := int64(noDay)
 		if times != nil && !times.Null[row] {
-			if day = w.clock.DayOf(times.Int[row]); day < firstNamedDay || day > lastNamedDay {
-				day = noDay
-			}
+			day = min(max(w.clock.DayOf(times.Int[row]), FirstNamedDay), LastNamedDay)
 		}
 		if day != last && len(w.distinct) <= openDays && !slices.Contains(w.distinct, day) {
 			w.distinct = append(w.distinct, day)

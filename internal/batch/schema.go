@@ -46,6 +46,8 @@ type Field struct {
 	Type Type   `json:"type"`
 	// Bytes marks a number of bytes, which outputs for people show as a size.
 	Bytes bool `json:"bytes,omitempty"`
+	// Fraction marks a part of a whole, which outputs for people show as a percentage.
+	Fraction bool `json:"fraction,omitempty"`
 	// Seconds marks a Float that is a sum of durations, which may be too long for a Duration.
 	Seconds bool `json:"seconds,omitempty"`
 }

@@ -101,11 +101,16 @@ func shownColumns(table filledTable) []shownColumn {
 	if table.Name == "" && table.RankedBy == "" && count != len(table.Per) {
 		count = -1 // a field of the log that has this name
 	}
+	// Measures follow the count. Where a ranking has no key before it, --fields has put one after it.
+	last := len(schema.Fields)
+	if table.RankedBy != "" && count == len(table.Per) {
+		last = count
+	}
 	columns := make([]shownColumn, len(schema.Fields))
 	for i, field := range schema.Fields {
 		columns[i] = shownColumn{
 			Field: field, speller: speller{kind: field.Type, clock: clock.New(schema.Zone)},
-			figure: isNumber(field.Type) && (count >= 0 && i >= count || field.Name == table.RankedBy),
+			figure: isNumber(field.Type) && (count >= 0 && i >= count && i <= last || field.Name == table.RankedBy),
 		}
 		columns[i].Name = display.Printable(field.Name)
 	}
@@ -122,6 +127,8 @@ func (c *shownColumn) word(column *batch.Column, row int) string {
 			text = `"` + text + `"`
 		}
 		return display.Printable(text)
+	case c.Fraction:
+		return display.Share(numberAt(column, row))
 	case !c.figure:
 		return string(c.speller.appendValue(nil, column, row))
 	case c.Bytes:

@@ -137,3 +137,9 @@ func TestLongOutputStreams(t *testing.T) {
 		t.Errorf("a late, wide number was cut; %v", err)
 	}
 }
+
+func TestKeyAfterTheCountAndFraction(t *testing.T) {
+	table := ranked(rowsOf("", "count:int id:int rate:float", 1217, 12552, 0.7059), 0, 1)
+	table.Schema.Fields[2].Fraction = true
+	same(t, shown(t, display.Screen{Width: 24}, table), "\ncount     id   rate\n1,217  12552  70.6%\n")
+}

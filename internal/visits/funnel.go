@@ -25,8 +25,8 @@ var funnelColumns = []batch.Field{
 	{Name: "step", Type: batch.Int},
 	{Name: "condition", Type: batch.Text},
 	{Name: Visitors, Type: batch.Int},
-	{Name: "conversion", Type: batch.Float},
-	{Name: "step_conversion", Type: batch.Float},
+	{Name: "conversion", Type: batch.Float, Fraction: true},
+	{Name: "step_conversion", Type: batch.Float, Fraction: true},
 }
 
 // FunnelOptions describe a funnel.

@@ -1,7 +1,9 @@
 package aggregate
 
 import (
+	"cmp"
 	"math/bits"
+	"runtime"
 
 	"logkiln/internal/spill"
 )
@@ -29,7 +31,8 @@ type budget struct {
 	partitions int
 }
 
-func newBudget(memory int64, threads, shapes int) budget {
+func newBudget(options Options, shapes int) budget {
+	memory, threads := cmp.Or(options.Memory, 1<<30), cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	percent := func(n int) int { return int(memory / 100 * int64(n) / int64(threads)) }
 	shapes = max(shapes, 1)
 	b := budget{

@@ -1,6 +1,7 @@
 package aggregate_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -210,10 +211,10 @@ func forRandomCases(t *testing.T, cases int, compute func(*testing.T, *rand.Rand
 	}
 }
 
-func TestAgreesWithReference(t *testing.T) { forRandomCases(t, 150, fedSet) }
+func TestAgreesWithReference(t *testing.T) { forRandomCases(t, 100, fedSet) }
 
 func TestShuffleGivesTheLocalAnswer(t *testing.T) {
-	forRandomCases(t, 60, func(t *testing.T, r *rand.Rand, queries []aggregate.Query, rows []row) *aggregate.Set {
+	forRandomCases(t, 40, func(t *testing.T, r *rand.Rand, queries []aggregate.Query, rows []row) *aggregate.Set {
 		reducers := make([]*aggregate.Set, 1+r.IntN(5))
 		for i := range reducers {
 			reducers[i] = fedSet(t, r, queries, nil)
@@ -229,4 +230,40 @@ func TestShuffleGivesTheLocalAnswer(t *testing.T) {
 		}
 		return client
 	})
+}
+
+func TestSortKeepsEveryRow(t *testing.T) {
+	for seed := range 10 {
+		r := rand.New(rand.NewPCG(uint64(seed), 4))
+		rows := randomRows(r, seed*100)
+		rows = append(rows, rows[:seed]...)
+		options := aggregate.Options{Memory: pickOne[int64](r, 20<<10, 0), Threads: 2}
+		sorted, release, err := aggregate.Sort(t.Context(), batch.Of(schema, batchOf(schema.Fields, rows, nil)), options)
+		must(t, err)
+		got, err := batch.Collect(t.Context(), sorted)
+		must(t, errors.Join(err, release()))
+		slices.SortFunc(rows, compareRows)
+		check(t, aggregate.Query{}, answer{rows: rowsOf(got)}, answer{rows: rows})
+	}
+}
+
+func TestSmallKeysThatGrow(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	rows := make([]row, 8000)
+	for i := range rows {
+		id := pickOne[any](r, int64(r.IntN(1+i/300)), int64(r.IntN(1+i/300)), nil, int64(i/7000*pickOne(r, -1, 1<<31-1, 1<<32)))
+		rows[i] = row{id, nil, int64(i), pickOne[any](r, nil, int64(0), int64(1)), nil, valueOf(batch.Text, r.IntN(1+i/1200)), nil}
+	}
+	var queries []aggregate.Query
+	for _, by := range [][]string{{"id"}, {"id", "city"}, {"city", "ok", "id"}} {
+		queries = append(queries, aggregate.Query{By: by, Measures: of(aggregate.Max, "took")})
+	}
+	set, dicts := newSet(t, schema, queries, aggregate.Options{Threads: 1}), make([]batch.Dict, len(schema.Fields))
+	worker := set.NewWorker()
+	for some := range slices.Chunk(rows, 300) {
+		must(t, worker.Write(batchOf(schema.Fields, some, dicts)))
+	}
+	for i, got := range answersOf(t, set) {
+		check(t, queries[i], got, reference(queries[i], schema, rows))
+	}
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"logkiln/internal/spill"
 )
 
@@ -62,28 +60,18 @@ func (f *finisher) rank(ctx context.Context, query int) (ranking, error) {
 		return ranking{}, err
 	}
 	all := ranking{census: p.newCensus()}
-	runs := make([][]spill.Chain, len(rankers))
-	var group errgroup.Group
-	for thread, r := range rankers {
+	var sorters []*spill.Sorter
+	for _, r := range rankers {
 		if r != nil {
 			all.add(p.groups(), r.census)
-			group.Go(func() (err error) {
-				r.prune()
-				runs[thread], err = r.sorter.Finish()
-				return err
-			})
+			r.prune()
+			sorters = append(sorters, r.sorter)
 		}
-	}
-	if err := group.Wait(); err != nil {
-		return ranking{}, err
-	}
-	for _, some := range runs {
-		all.runs = append(all.runs, some...)
 	}
 	if p.cut != nil {
 		all.census = p.cut
 	}
-	all.runs, err = f.store.Narrow(ctx, all.runs, f.budget.sorter*f.budget.threads)
+	all.runs, err = finishRuns(ctx, f.store, f.budget, sorters)
 	return all, err
 }
 

@@ -18,8 +18,12 @@ const (
 	maxResultThreads = 4
 )
 
-func (p *plan) result(ranked ranking, threads int) Result {
-	result := Result{Groups: ranked.groups, Rows: rankedRows{p, ranked, min(threads, maxResultThreads)}}
+func (p *plan) rows(ranked ranking, b budget) batch.Stream {
+	return rankedRows{p, ranked, min(b.threads, maxResultThreads)}
+}
+
+func (p *plan) result(ranked ranking, b budget) Result {
+	result := Result{Groups: ranked.groups, Rows: p.rows(ranked, b)}
 	keys := len(p.groups().keys)
 	if keys == 0 {
 		result.Groups = 1

@@ -10,11 +10,9 @@
 package aggregate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
-	"runtime"
 	"sync"
 
 	"logkiln/internal/batch"
@@ -71,7 +69,7 @@ func New(input batch.Schema, queries []Query, options Options) (*Set, error) {
 		}
 		s.plans, shapes = append(s.plans, p), append(shapes, p.shapes...)
 	}
-	s.budget = newBudget(cmp.Or(options.Memory, 1<<30), cmp.Or(options.Threads, runtime.GOMAXPROCS(0)), len(shapes))
+	s.budget = newBudget(options, len(shapes))
 	s.store = spill.NewStore(s.budget.store, options.TempDir)
 	s.makeDictionaries(shapes)
 	return s, nil
@@ -137,7 +135,7 @@ func (s *Set) Results(ctx context.Context) ([]Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		results[i] = p.result(ranked, s.budget.threads)
+		results[i] = p.result(ranked, s.budget)
 	}
 	return results, nil
 }

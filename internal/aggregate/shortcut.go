@@ -1,30 +1,42 @@
 package aggregate
 
 import (
-	"slices"
+	"math/bits"
 
 	"logkiln/internal/batch"
 )
 
-// shortcut takes rows straight to their records in a table, where the key is nothing, a small integer
-// or a Dict's code: it remembers the record of each such number. Other rows go the usual way.
+// shortcut takes rows straight to their records in a table, where the keys are none, or small integers
+// and Dicts' codes: it remembers the record of each combination. Other rows go the usual way.
 type shortcut struct {
 	limit int // on the length of targets
-	dict  *batch.Dict
-	// targets is indexed by one more than the number, with 0 for NULL. It has the decoy for the unknown.
+	axes  []axis
+	// targets has the decoy for what is unknown. Its index has some bits for each key, the first lowest.
 	targets []uint32
+	numbers [stepRecords]uint64
 	indexes [stepRecords]uint64
 	rest    []int32
 	// asking has the indexes of the rows in rest, until the table has found their records.
 	asking []uint64
 }
 
+// axis is a key's share of an index. Its number is one more than the integer or code, or 0 for NULL.
+type axis struct {
+	dict *batch.Dict
+	bits int // of the largest number so far; the last key has all that are left
+}
+
+// tooLarge is above any limit, and still fits an index when it is shifted.
+const tooLarge = 1<<31 - 1
+
 // newShortcut returns nil for a shape that can have none.
 func newShortcut(s *shape, memory int) *shortcut {
-	if len(s.keys) > 1 || len(s.keys) == 1 && slices.Contains([]batch.Type{batch.Float, batch.Time, batch.Duration}, s.keys[0].typ) {
-		return nil
+	for _, k := range s.keys {
+		if k.typ == batch.Float || k.typ == batch.Time || k.typ == batch.Duration {
+			return nil
+		}
 	}
-	return &shortcut{limit: memory / 4}
+	return &shortcut{limit: memory / 4, axes: make([]axis, len(s.keys))}
 }
 
 // take merges the rows whose records it knows into the table, and returns the others. There are at
@@ -59,32 +71,57 @@ func (c *shortcut) take(t *table, b *builder, columns []*batch.Column, rows []in
 
 // index sets the rows' indexes, and reports whether they have any.
 func (c *shortcut) index(s *shape, columns []*batch.Column, rows []int32) bool {
-	indexes := c.indexes[:len(rows)]
-	if len(s.keys) == 0 {
-		return true
-	}
-	column := columns[s.keys[0].column]
-	nulls := column.Null
-	if column.Type != batch.Text {
-		values := column.Int[:len(nulls)]
-		for i, row := range rows {
-			// A negative number must not land on NULL's index.
-			indexes[i] = (uint64(values[row]) + present(nulls[row])) | uint64(values[row]>>63)
+	shift := 0
+	for i, k := range s.keys {
+		column := columns[k.column]
+		if shift += c.axes[i].bits; k.typ == batch.Text && column.Dict == nil || shift >= bits.Len(uint(c.limit)) {
+			return false
 		}
-		return true
 	}
-	if column.Dict == nil {
-		return false
-	}
-	if column.Dict != c.dict {
-		c.dict = column.Dict
-		c.forget()
-	}
-	codes := column.Codes[:len(nulls)]
-	for i, row := range rows {
-		indexes[i] = uint64(codes[row]) + present(nulls[row])
+	indexes, numbers := c.indexes[:len(rows)], c.numbers[:len(rows)]
+	shift = 0
+	for i, k := range s.keys {
+		a, column := &c.axes[i], columns[k.column]
+		if column.Dict != a.dict {
+			a.dict = column.Dict
+			c.forget()
+		}
+		if i == 0 {
+			numbers = indexes
+		}
+		used := bits.Len64(number(numbers, column, rows))
+		if i < len(s.keys)-1 && used > a.bits {
+			a.bits = used
+			c.forget()
+			return false
+		}
+		if numbers = c.numbers[:len(rows)]; i > 0 {
+			for j, n := range numbers {
+				indexes[j] |= n << (shift & 63)
+			}
+		}
+		shift += a.bits
 	}
 	return true
+}
+
+// number sets the rows' numbers on an axis, and returns all their bits.
+func number(numbers []uint64, column *batch.Column, rows []int32) (all uint64) {
+	nulls := column.Null
+	if numbers = numbers[:len(rows)]; column.Type == batch.Text {
+		codes := column.Codes[:len(nulls)]
+		for i, row := range rows {
+			n := uint64(codes[row]) + present(nulls[row])
+			numbers[i], all = n, all|n
+		}
+		return all
+	}
+	values := column.Int[:len(nulls)]
+	for i, row := range rows {
+		n := min(uint64(values[row]), tooLarge) + present(nulls[row])
+		numbers[i], all = n, all|n
+	}
+	return all
 }
 
 //go:noinline

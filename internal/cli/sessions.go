@@ -105,6 +105,8 @@ func runSessions(ctx context.Context, j *job, options visits.Options, inputs []s
 			options.Details = append(options.Details, field)
 		}
 	}
+	// Pages also decide which of several views of equal time gives the details.
+	options.NoPages = choices != nil && len(options.Details) == 0 && !slices.Contains(wanted, visits.EntryPage) && !slices.Contains(wanted, visits.ExitPage)
 	plan, err := visits.NewPlan(available, roles, options)
 	if err != nil {
 		return err

@@ -78,6 +78,19 @@ func AppendText(key []byte, text string) []byte {
 	return append(append(key, text...), textEnd...)
 }
 
+// AppendValue appends a row of a column to a sort key.
+func AppendValue(key []byte, column *batch.Column, row int) []byte {
+	switch {
+	case column.Null[row]:
+		return AppendNull(key)
+	case column.Type == batch.Text:
+		return AppendText(key, column.Text[row])
+	case column.Type == batch.Float:
+		return AppendNumber(key, OrderFloat(column.Float[row]))
+	}
+	return AppendNumber(key, OrderInt(column.Int[row]))
+}
+
 // Reverse makes one value of a sort key order largest first, still with NULL last.
 func Reverse(value []byte) {
 	if value[0] != tagNull {

@@ -72,18 +72,6 @@ func TestChainsKeepOrderAcrossSpills(t *testing.T) {
 	must(t, store.Close())
 }
 
-func keyOf(column *batch.Column, row int) []byte {
-	switch {
-	case column.Null[row]:
-		return spill.AppendNull(nil)
-	case column.Type == batch.Text:
-		return spill.AppendText(nil, column.Text[row])
-	case column.Type == batch.Float:
-		return spill.AppendNumber(nil, spill.OrderFloat(column.Float[row]))
-	}
-	return spill.AppendNumber(nil, spill.OrderInt(column.Int[row]))
-}
-
 func TestKeysOrderAsValuesDo(t *testing.T) {
 	// Each ascends, and its last row is made NULL.
 	for _, column := range []*batch.Column{
@@ -95,7 +83,7 @@ func TestKeysOrderAsValuesDo(t *testing.T) {
 		column.Null = append(make([]bool, rows-1), true)
 		var previous, previousReversed []byte
 		for row := range rows {
-			key := keyOf(column, row)
+			key := spill.AppendValue(nil, column, row)
 			reversed := bytes.Clone(key)
 			spill.Reverse(reversed)
 			if row > 0 && (bytes.Compare(previous, key) >= 0 || spill.Leading(previous) > spill.Leading(key) ||
@@ -105,7 +93,7 @@ func TestKeysOrderAsValuesDo(t *testing.T) {
 			read := &batch.Column{Type: column.Type}
 			read.Resize(1)
 			rest := spill.ReadValue(append(bytes.Clone(key), 0xff), read, 0)
-			if len(rest) != 1 || !bytes.Equal(keyOf(read, 0), key) || spill.ValueLen(reversed) != len(key) {
+			if len(rest) != 1 || !bytes.Equal(spill.AppendValue(nil, read, 0), key) || spill.ValueLen(reversed) != len(key) {
 				t.Errorf("%s: row %d does not read back", column.Type, row)
 			}
 			previous, previousReversed = key, reversed

@@ -116,18 +116,17 @@ func (f *Funnel) Run(ctx context.Context, log batch.Stream, options aggregate.Op
 	if f.options.Within > 0 {
 		within = f.options.Within.Microseconds()
 	}
-	follow := func(sequences batch.Stream) batch.Stream {
-		return walk{sequences: sequences, schema: log.Schema().With(fields), newWalker: func(out *batch.Batch) walker {
+	query := aggregate.Query{By: marked.schema.Names(), Sequences: true}
+	return twoStages(ctx, marked, query, options, func(sequences batch.Stream, options aggregate.Options) (batch.Stream, func() error, error) {
+		visitors := walk{sequences: sequences, schema: log.Schema().With(fields), newWalker: func(out *batch.Batch) walker {
 			return newFollower(out, len(f.by), within)
 		}}
-	}
-	tallied, release, err := twoStages(ctx, marked, aggregate.Query{By: marked.schema.Names(), Sequences: true}, follow, tally, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	return batch.Serial{Columns: log.Schema().With(f.schema.Fields), Produce: func(ctx context.Context, yield func(*batch.Batch) error) error {
-		return batch.Each(ctx, tallied.Rows, func(b *batch.Batch) error { return yield(f.rowsOfSteps(b)) })
-	}}, release, nil
+		tallied, release, err := aggregate.Run(ctx, visitors, []aggregate.Query{tally}, options)
+		produce := func(ctx context.Context, yield func(*batch.Batch) error) error {
+			return batch.Each(ctx, tallied[0].Rows, func(b *batch.Batch) error { return yield(f.rowsOfSteps(b)) })
+		}
+		return batch.Serial{Columns: log.Schema().With(f.schema.Fields), Produce: produce}, release, err
+	})
 }
 
 // rowsOfSteps takes rows that have the values of By, a count, and the visitors of each step.

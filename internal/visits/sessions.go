@@ -35,6 +35,8 @@ type Options struct {
 	Gap time.Duration
 	// Page is the field that names a page. If empty it is the format's, if any.
 	Page string
+	// NoPages leaves out the entry and exit page, which saves holding every view's.
+	NoPages bool
 	// AllRows takes every row for a view, and not only the format's page views.
 	AllRows bool
 	// Details are fields whose values a visit takes from its first view.
@@ -73,7 +75,7 @@ func NewPlan(available batch.Schema, roles format.Roles, options Options) (*Plan
 		{Name: Start, Type: batch.Time}, {Name: End, Type: batch.Time}, {Name: Duration, Type: batch.Duration},
 		{Name: Views, Type: batch.Int}, {Name: Bounce, Type: batch.Bool},
 	}
-	if page := cmp.Or(options.Page, roles.URL); options.Page != "" || slices.Contains(available.Names(), page) {
+	if page := cmp.Or(options.Page, roles.URL); !options.NoPages && (options.Page != "" || slices.Contains(available.Names(), page)) {
 		at, err := available.Index(page)
 		if err != nil {
 			return nil, fmt.Errorf("--page: %w", err)
@@ -169,15 +171,20 @@ func (c *cutter) kept() []*row { return []*row{&c.entry, &c.exit} }
 // Run returns the visits of a log that has the fields of Query, by their start and then their
 // visitor. They are valid until release is called.
 func (p *Plan) Run(ctx context.Context, log batch.Stream, options aggregate.Options) (visits batch.Stream, release func() error, err error) {
-	keys := p.schema.Names()
-	keys[0], keys[1] = keys[1], keys[0]
-	sorted, release, err := twoStages(ctx, log, p.query, p.Visits, aggregate.Query{By: keys, ByKey: true}, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	columns := []int{1, 0}
-	for len(columns) < len(keys) {
+	return twoStages(ctx, log, p.query, options, func(sequences batch.Stream, options aggregate.Options) (batch.Stream, func() error, error) {
+		sorted, release, err := aggregate.Sort(ctx, swapFirstColumns(p.Visits(sequences)), options)
+		if err != nil {
+			return nil, nil, err
+		}
+		return swapFirstColumns(sorted), release, nil
+	})
+}
+
+func swapFirstColumns(rows batch.Stream) batch.Stream {
+	fields, columns := slices.Clone(rows.Schema().Fields), []int{1, 0}
+	fields[0], fields[1] = fields[1], fields[0]
+	for len(columns) < len(fields) {
 		columns = append(columns, len(columns))
 	}
-	return batch.Project(sorted.Rows, columns, log.Schema().With(p.schema.Fields)), release, nil
+	return batch.Project(rows, columns, rows.Schema().With(fields))
 }

@@ -8,21 +8,21 @@ import (
 	"logkiln/internal/batch"
 )
 
-// twoStages computes sequences from a log, walks them, and answers a last query from what that
-// gives. The result is valid until release is called.
-func twoStages(ctx context.Context, log batch.Stream, sequences aggregate.Query, walk func(batch.Stream) batch.Stream,
-	last aggregate.Query, options aggregate.Options) (result aggregate.Result, release func() error, err error) {
+// twoStages computes sequences from a log, and then a result from those. The result is valid until
+// release is called.
+func twoStages(ctx context.Context, log batch.Stream, query aggregate.Query, options aggregate.Options,
+	second func(sequences batch.Stream, options aggregate.Options) (batch.Stream, func() error, error),
+) (result batch.Stream, release func() error, err error) {
 	options.Memory /= 2
-	first, releaseFirst, err := aggregate.Run(ctx, log, []aggregate.Query{sequences}, options)
+	first, releaseFirst, err := aggregate.Run(ctx, log, []aggregate.Query{query}, options)
 	if err != nil {
-		return result, nil, err
+		return nil, nil, err
 	}
-	second, release, err := aggregate.Run(ctx, walk(first[0].Rows), []aggregate.Query{last}, options)
-	if err != nil {
-		return result, nil, errors.Join(err, releaseFirst())
+	if result, release, err = second(first[0].Rows, options); err != nil {
+		return nil, nil, errors.Join(err, releaseFirst())
 	}
 	if err := releaseFirst(); err != nil {
-		return result, nil, errors.Join(err, release())
+		return nil, nil, errors.Join(err, release())
 	}
-	return second[0], release, nil
+	return result, release, nil
 }

@@ -267,3 +267,28 @@ func TestSmallKeysThatGrow(t *testing.T) {
 		check(t, queries[i], got, reference(queries[i], schema, rows))
 	}
 }
+
+func TestSequencesSurviveTheShuffle(t *testing.T) {
+	for seed := range 14 {
+		r := rand.New(rand.NewPCG(uint64(seed), 6))
+		rows, first := randomRows(r, 1000), seed%len(schema.Fields)
+		names := schema.Names()
+		q := aggregate.Query{By: slices.Concat(names[first:], names[:first])[:3], Sequences: true}
+		queries := []aggregate.Query{q}
+		reducer, client := fedSet(t, r, queries, nil), fedSet(t, r, queries, nil)
+		must(t, fedSet(t, r, queries, rows).Export(t.Context(), 1, func(_ int, block []byte) error { return reducer.Import(block) }))
+		must(t, reducer.ExportTop(t.Context(), client.Import))
+		got := answersOf(t, client)[0].rows
+		runs := slices.CompactFunc(slices.Clone(got), func(a, b row) bool { return ascending(a[0], b[0]) == 0 })
+		if want := reference(aggregate.Query{By: q.By[:1]}, schema, rows).groups; int64(len(runs)) != want {
+			t.Fatalf("seed %d: %d keys came in %d runs", seed, want, len(runs))
+		}
+		for i := 1; i < len(got); i++ {
+			if ascending(got[i-1][0], got[i][0]) == 0 && ascending(got[i-1][1], got[i][1]) > 0 {
+				t.Fatalf("seed %d: row %d is out of order", seed, i)
+			}
+		}
+		slices.SortFunc(got, compareRows)
+		check(t, q, answer{rows: got}, answer{rows: reference(aggregate.Query{By: q.By, ByKey: true}, schema, rows).rows})
+	}
+}

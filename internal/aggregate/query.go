@@ -118,7 +118,16 @@ func (q Query) RankedBy() string {
 	if q.Sort == "" && len(q.Measures) > 0 {
 		return q.Measures[0].Name()
 	}
-	return cmp.Or(q.Sort, CountColumn)
+	return cmp.Or(q.Sort, q.countName())
+}
+
+// countName gives way to a key, since a log may have a field named count.
+func (q Query) countName() string {
+	name := CountColumn
+	for slices.Contains(q.Per, name) || slices.Contains(q.By, name) {
+		name += "_rows"
+	}
+	return name
 }
 
 // Schema checks the query against its input, and returns the schema of its result.
@@ -157,7 +166,7 @@ func (q Query) columns(input batch.Schema) (fields []batch.Field, err error) {
 		}
 		fields = append(fields, input.Fields[i])
 	}
-	fields = append(fields, batch.Field{Name: CountColumn, Type: batch.Int})
+	fields = append(fields, batch.Field{Name: q.countName(), Type: batch.Int})
 	for _, measure := range q.Measures {
 		i, err := input.Index(measure.Field)
 		if err != nil {

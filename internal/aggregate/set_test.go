@@ -187,6 +187,14 @@ func TestWrongQueries(t *testing.T) {
 	refused(aggregate.Query{Limit: -1}, "cannot show -1 rows")
 }
 
+func TestKeyNamedCount(t *testing.T) {
+	q := aggregate.Query{By: []string{"count"}}
+	result, err := q.Schema(schema.With([]batch.Field{{Name: "count"}}))
+	if err != nil || !slices.Equal(result.Names(), []string{"count", "count_rows"}) || q.RankedBy() != "count_rows" {
+		t.Fatal(result.Names(), q.RankedBy(), err)
+	}
+}
+
 func TestQueryAsJSON(t *testing.T) {
 	where, err := filter.Parse("id > 3")
 	must(t, err)

@@ -19,9 +19,10 @@ const (
 
 const (
 	// trialBytes of a chunk's first page, and of its dictionary, are compressed in both ways.
-	trialBytes = 32 << 10
-	// A search for repeats must save one byte in so many.
-	worthRepeats = 12
+	trialBytes = 8 << 10
+	// The search for repeats is left out where that adds at most one byte in so many. It is slowest on a dictionary, which has
+	// few and short ones, and is the lesser part of its chunk.
+	worthInPages, worthInDictionary = 12, 4
 	// zstdBlockBytes is the most that the format allows.
 	zstdBlockBytes = 128 << 10
 )
@@ -40,14 +41,14 @@ func newCompressor() compressor {
 }
 
 // compress returns a zstd frame that is valid until the next call.
-func (c *compressor) compress(page []byte, how *effort) []byte {
+func (c *compressor) compress(page []byte, how *effort, worth int) []byte {
 	if *how == untried && len(page) >= trialBytes {
 		// The start of a chunk is unlike the rest, since all its codes are new.
 		trial := page[len(page)-trialBytes:]
 		c.frame = c.zstd.EncodeAll(trial, c.frame[:0])
 		searched := len(c.frame)
 		*how = withRepeats
-		if c.frame = c.appendEntropyOnly(c.frame[:0], trial); len(c.frame) <= searched+searched/worthRepeats {
+		if c.frame = c.appendEntropyOnly(c.frame[:0], trial); len(c.frame) <= searched+searched/worth {
 			*how = entropyOnly
 		}
 	}

@@ -25,7 +25,11 @@ var workspaces = sync.Pool{New: func() any { return &workspace{compressor: newCo
 
 // appendSealed appends a page, compressed and after its header, and counts it in its chunk's metadata.
 func (w *workspace) appendSealed(pages []byte, meta *format.ColumnMetaData, header *format.PageHeader, encoding format.Encoding, page []byte, how *effort) ([]byte, error) {
-	compressed := w.compress(page, how)
+	worth := worthInPages
+	if header.Type == format.DictionaryPage {
+		worth = worthInDictionary
+	}
+	compressed := w.compress(page, how, worth)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))
 	header.CRC = int32(crc32.ChecksumIEEE(compressed))
 	head, err := thrift.Marshal(new(thrift.CompactProtocol), header)

@@ -33,6 +33,7 @@ func addCompletions(root *cobra.Command) {
 	byFlag := map[string]cobra.CompletionFunc{
 		"by": fields, "per": fields, "max": fields, "min": fields, "distinct": fields, "sum": numbers, "avg": numbers,
 		"fields": completeList(columnNames), "sort": completeList(columnNames), "key": completeList(columnNames),
+		"visitor": fields, "page": fields, "time": completeList(fieldNames([]batch.Type{batch.Time})),
 		"panel": completeList(panelNames), "format": completeFormat,
 		"since": days, "until": days, "date": days, "tz": zones, "log-tz": zones,
 		"as": oneOf(append(slices.Clone(sink.Types), "html")...), "mode": oneOf(database.Modes...), "lang": oneOf("en", "zh"),
@@ -76,6 +77,10 @@ func completeList(list lister) cobra.CompletionFunc {
 		earlier := typed[:strings.LastIndexByte(typed, ',')+1]
 		for _, item := range list(command, input) {
 			name, _, _ := strings.Cut(item, "\t")
+			// Cobra's script for bash drops a completion that has both a comma and a description.
+			if earlier != "" {
+				item = name
+			}
 			// A log chooses its own keys, and a shell must get none that it would expand or a terminal obey.
 			if strings.HasPrefix(earlier+name, typed) && !slices.Contains(strings.Split(earlier, ","), name) && !strings.ContainsFunc(name, needsQuoting) {
 				lists = append(lists, earlier+item)
@@ -126,7 +131,7 @@ func fieldNames(types []batch.Type) lister {
 // columnNames lists the columns of a command's result, as far as its flags tell them.
 func columnNames(command *cobra.Command, input *scan.Input) (names []string) {
 	switch command.Name() {
-	case "clean":
+	case "clean", "load":
 		return fieldNames(nil)(command, input)
 	case "top":
 		per, _ := command.Flags().GetStringSlice("per")

@@ -36,7 +36,7 @@ func TestDetect(t *testing.T) {
 	check(common+` "spam.example" "Mozilla/5.0" "-" 0.003`, "combined")
 	check("example.com:443 "+common+` "-" "curl/8"`, "vhost")
 	check("garbage\n"+common+"\n"+common, "common")
-	check(common+` "example.com" "-" "Mozilla/5.0" 7`, "The nearest is combined, but what stands in the referer's place is not a URL")
+	check(common+` "example.com" "-" "Mozilla/5.0" 7`, "no format fits")
 	check(strings.NewReplacer("[", "", "]", "").Replace(common)+` "-" "curl/8"`, "The nearest is combined. In line 1, found no \" [\" after the user")
 	check("192.0.2.1,2016-11-10 00:01:02,10,54,video,7", "course")
 	check("192.0.2.1,2016-11-10 00:01:02,10,54,video", "The nearest is course. In line 1, expected 6 cells separated by ',', found 5")

@@ -90,7 +90,7 @@ func (t *trial) nearness() float64 {
 	case errors.Is(t.refusal, errUnlike):
 		return t.share() / 4
 	case t.refusal != nil && t.rows > 0:
-		return t.share()
+		return t.share() * 0.6
 	case t.refusal != nil || t.rejected == 0:
 		return -1
 	}

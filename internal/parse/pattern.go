@@ -2,6 +2,7 @@ package parse
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,9 @@ type patterns struct {
 	anchors []*anchor
 	tail    *cell
 	prefix  *syslogPrefix
+	// watched is the cell of Shifted's key.
+	watched *cell
+	shifted *regexp.Regexp
 
 	// These have an element for each line of the batch.
 	bodies   []cursor
@@ -40,6 +44,8 @@ type pattern struct {
 	steps []step
 	// last is set where the pattern ends in a value.
 	last *step
+	// watches says that it has the key of Shifted.
+	watches bool
 }
 
 type anchor struct {
@@ -61,13 +67,18 @@ type step struct {
 }
 
 func newPatterns(p *Parser) (syntax, error) {
-	m := &patterns{Parser: p, prefix: p.newSyslogPrefix()}
+	m := &patterns{Parser: p, prefix: p.newSyslogPrefix(), watched: p.discard}
+	if key := p.spec.Shifted.Key; key != "" {
+		if m.watched = p.cellOf(key); m.watched == p.discard {
+			m.watched = p.newCell(key)
+		}
+	}
 	for _, text := range p.spec.Patterns {
 		keys, literals, err := cutPattern(text)
 		if err != nil {
 			return nil, err
 		}
-		choice := pattern{first: strings.TrimLeft(literals[0], " \t")}
+		choice := pattern{first: strings.TrimLeft(literals[0], " \t"), watches: slices.Contains(keys, m.watched.key)}
 		literals[len(keys)] = strings.TrimRight(literals[len(keys)], " \t")
 		for i, key := range keys {
 			if literal := literals[i+1]; literal != "" {
@@ -87,6 +98,9 @@ func newPatterns(p *Parser) (syntax, error) {
 
 func (m *patterns) newStep(key, literal string, final bool) step {
 	s := step{spans: m.cellOf(key).spans, literal: literal, final: final}
+	if key == m.watched.key {
+		s.spans = m.watched.spans
+	}
 	s.why = fmt.Sprintf("found no %q after the %s that begins", literal, key)
 	if literal[0] == ' ' {
 		s.list, s.spaces = slices.Contains(m.spec.Lists, key), m.spec.Spaces[key]
@@ -221,7 +235,7 @@ func (m *patterns) try(choice *pattern) {
 	}
 	for i := range m.trying {
 		if c := &m.trying[i]; c.at < c.end || choice.last != nil {
-			m.finish(c, choice.last)
+			m.finish(c, choice)
 		}
 	}
 }
@@ -277,8 +291,8 @@ func (s *step) find(text string, c *cursor) uint32 {
 }
 
 // finish takes a pattern's last value, and what follows the pattern.
-func (m *patterns) finish(c *cursor, last *step) {
-	if last != nil {
+func (m *patterns) finish(c *cursor, choice *pattern) {
+	if last := choice.last; last != nil {
 		stop := c.end
 		if m.tail != nil {
 			stop = last.find(m.text, c)
@@ -289,7 +303,21 @@ func (m *patterns) finish(c *cursor, last *step) {
 	case c.at == c.end:
 	case m.tail == nil:
 		m.fail(c, "there is more after the pattern's end")
+	case choice.watches && m.isShifted(m.watched.spans[c.row], c.end):
+		c.at = m.watched.spans[c.row].start
+		m.fail(c, "another field stands in the place of the "+m.watched.key)
 	default:
 		m.tail.spans[c.row] = span{skipSpaces(m.text, c.at, c.end), c.end}
 	}
+}
+
+func (m *patterns) isShifted(value span, end uint32) bool {
+	text := m.text[value.start:value.end]
+	if len(text) <= 1 || strings.Contains(text, m.spec.Shifted.Lacks) {
+		return false
+	}
+	if m.shifted == nil {
+		m.shifted = regexp.MustCompile(m.spec.Shifted.Regex) // the spec was checked
+	}
+	return m.shifted.MatchString(m.text[value.start:end])
 }

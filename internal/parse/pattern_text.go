@@ -31,6 +31,9 @@ func (s *Spec) patternKeys() ([]string, error) {
 	if len(s.Patterns) == 0 {
 		return nil, errors.New("the syntax pattern needs patterns")
 	}
+	if _, err := regexp.Compile(s.Shifted.Regex); err != nil {
+		return nil, err
+	}
 	all := []string{s.Tail, s.Otherwise}
 	if s.Prefix == Syslog {
 		all = append(all, prefixTimeKey, prefixHostKey)

@@ -73,6 +73,9 @@ type Spec struct {
 	// Tail is the key of whatever follows a pattern. Without it, nothing may.
 	Tail string `yaml:"tail,omitempty"`
 
+	// Shifted rejects lines whose tail is there because other values come before the known ones.
+	Shifted Shifted `yaml:"shifted,omitempty"`
+
 	Regex string `yaml:"regex,omitempty"`
 
 	// Prefix is "syslog" where JSON or a pattern may come after a syslog header.
@@ -83,6 +86,14 @@ type Spec struct {
 	// Nulls are the values that mean NULL.
 	Nulls   []string `yaml:"nulls,omitempty,flow"`
 	Escapes string   `yaml:"escapes,omitempty"`
+}
+
+// Shifted describes a line with a tail in which a key's value lacks some text. That is quick to
+// see and seldom so, and then the regular expression, matched from the value on, decides.
+type Shifted struct {
+	Key   string `yaml:"key,omitempty"`
+	Lacks string `yaml:"lacks,omitempty"`
+	Regex string `yaml:"regex,omitempty"`
 }
 
 // Layout is how one file of delimited text differs from others of its format.

@@ -4,12 +4,12 @@ extends: web
 parse:
   syntax: pattern
   prefix: syslog
-  # Lines about HAProxy itself, and failed handshakes, are rows with a message.
+  # Lines about HAProxy itself are rows with a message.
   otherwise: message
   patterns:
     - '$client [$accepted] $frontend $backend/$server $receive_ms/$queue_ms/$connect_ms/$response_ms/$total $status $bytes $request_cookie $response_cookie $termination $connections $queues "$request"'
     - '$client [$accepted] $frontend $backend/$server $queue_ms/$connect_ms/$total $bytes $termination $connections $queues'
-  # Captured headers, in braces, come after the queues. See _captures below.
+    - '$client [$accepted] $frontend/$listener: $message'
   nulls: ["-", "-1", ""]
   escapes: none
 detect: {priority: 5, where: "client_port IS NOT NULL OR message LIKE 'Proxy % started.'"}
@@ -29,7 +29,9 @@ fields:
   - {name: _request, key: request, decode: hash, internal: true}
   - {name: _client, key: client, internal: true}
   - {name: _accepted, key: accepted, internal: true}
-  - {name: _logged, key: syslog_time, internal: true}
+  # A syslog time without its year would lie years away from the requests' times.
+  - {name: _logged, key: syslog_time, match: '^\d.*', internal: true}
+  # Captured headers, in braces, come after the queues.
   - {name: _captures, key: queues, internal: true, extra: queues}
 report:
   panels:

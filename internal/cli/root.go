@@ -100,6 +100,7 @@ or a table that load wrote. Files may be compressed. Their format is detected.`,
 		newFunnel(streams),
 		newInspect(streams),
 		newFormats(streams),
+		newWorker(streams),
 	)
 	addAbout(root)
 	addCompletions(root)

@@ -14,6 +14,7 @@ fields:
 roles: {time: time}
 report:
   counts: events
+  totals: [{distinct: host, as: hosts}, {distinct: app, as: programs}]
   panels:
     - {name: app, title: Programs, title_zh: 程序, by: [app]}
     - {name: host, title: Hosts, title_zh: 主机, by: [host]}

@@ -57,7 +57,7 @@ report:
     - {name: host, title: Hosts, title_zh: 主机, by: [host]}
     - {name: referer, title: Referring sites, title_zh: 来源网站, where: "referer_host IS NOT NULL", by: [referer_host]}
     - {name: country, title: Countries, title_zh: 国家和地区, by: [country]}
-    - {name: province, title: Provinces of China, title_zh: 省份, where: "country_code IN ('CN', 'HK', 'MO', 'TW')", by: [province], all: true}
+    - {name: province, title: Provinces of China, title_zh: 省份, where: "country_code IN ('CN', 'HK', 'MO', 'TW') OR country_code IS NULL", by: [province], all: true}
     - {name: browser, title: Browsers, title_zh: 浏览器, where: "bot IS NOT TRUE", by: [browser]}
     - {name: os, title: Systems, title_zh: 操作系统, where: "bot IS NOT TRUE", by: [os]}
     - {name: bot, title: Bots, title_zh: 爬虫, where: bot, by: [browser]}

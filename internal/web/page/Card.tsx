@@ -15,7 +15,7 @@ export function Heading({ panel, children }: { panel: Panel; children?: Componen
   const controls = useContext(ControlsContext);
   return (
     <div class="heading">
-      <h2>{panel.title}</h2>
+      {panel.title && <h2>{panel.title}</h2>}
       <span class="aside">{children}</span>
       {controls && panel.name && (
         <a
@@ -64,7 +64,7 @@ function isTiled(panel: Panel): boolean {
 }
 
 export function isWide(panel: Panel): boolean {
-  return isTiled(panel) || panel.columns.length > 5;
+  return isTiled(panel) || panel.columns.length > 4;
 }
 
 /** A panel other than the totals and the timeline, or the lone result of a command. */

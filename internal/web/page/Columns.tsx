@@ -21,9 +21,9 @@ interface Props {
 
 /** The values of the grid lines: round, from 0 to at least the largest. */
 function gridLines(most: number, column: Column): number[] {
-  const least = Math.max(most / 4, column.type === "int" || most === 0 ? 1 : 0);
+  const least = Math.max(most / 5, column.type === "int" || most === 0 ? 1 : 0);
   const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+  const step = power * ((power >= 10 ? [1, 2, 2.5, 5] : [1, 2, 5]).find((factor) => factor * power >= least) ?? 10);
   return Array.from({ length: Math.max(1, Math.ceil(most / step)) + 1 }, (_, i) => i * step);
 }
 

@@ -24,7 +24,7 @@ export function Header({ view, children }: { view?: View; children?: ComponentCh
         <h1>{settings.title}</h1>
         <p class="aside">
           {edges.length > 0 && <span>{period(edges[0] ?? "", edges.at(-1) ?? "")}</span>}
-          {view && <span>{view.summary.zone}</span>}
+          {view && <span>{view.summary.zone.replace(/^[+-]/, "UTC$&")}</span>}
           {view && <span>{view.summary.format}</span>}
           {settings.where && <code>{settings.where}</code>}
         </p>
@@ -45,7 +45,9 @@ function isHeadline(panel: Panel): boolean {
 export function Panels({ view, children }: { view: View; children?: ComponentChildren }) {
   const earlier = (panel: Panel) => view.previous?.panels.find((other) => other.name === panel.name);
   const headlines = view.panels.filter(isHeadline);
-  const cards = view.panels.filter((panel) => !isHeadline(panel) && !panel.timeline);
+  const others = view.panels.filter((panel) => !isHeadline(panel) && !panel.timeline);
+  const empty = others.length > 1 ? others.filter((panel) => panel.rows.length === 0) : [];
+  const cards = others.filter((panel) => !empty.includes(panel));
   const narrow = cards.filter((panel) => !isWide(panel));
   const leftOver = narrow.length % 2 === 1 && narrow.at(-1);
   return (
@@ -66,10 +68,11 @@ export function Panels({ view, children }: { view: View; children?: ComponentChi
             key={panel.name}
             panel={panel}
             previous={earlier(panel)}
-            alone={cards.length === 1}
+            alone={others.length === 1}
             wide={isWide(panel) || panel === leftOver}
           />
         ))}
+        {empty.length > 0 && <p class="card wide aside">{words.emptyPanels(empty.map((panel) => panel.title))}</p>}
       </div>
     </CountsContext.Provider>
   );

@@ -8,6 +8,8 @@ import { keyName, useFigureName, words } from "./words";
 
 /** How many rows "show more" adds: few enough to draw at once. */
 const moreRows = 500;
+/** A table of no more rows than this prints whole, since paper has no button. */
+const paperRows = 100;
 
 /** What a table makes of a column: bar is a ranking's last key, which has the bar behind it. */
 type Role = "key" | "bar" | "figure" | "value";
@@ -15,8 +17,8 @@ type Role = "key" | "bar" | "figure" | "value";
 function rolesOf(panel: Panel): Role[] {
   const keys = keyCount(panel);
   const counted = keys > 0 || indexOf(panel, "count") === 0;
-  return panel.columns.map((_, i) => {
-    if (!counted) return "value";
+  return panel.columns.map((column, i) => {
+    if (!counted || (i >= keys && column.type === "text")) return "value";
     if (i >= keys) return "figure";
     return i === keys - 1 && barColumn(panel) >= 0 ? "bar" : "key";
   });
@@ -115,11 +117,16 @@ export function Table({ panel, previous, firstRows }: Props) {
     ),
   ]);
 
-  const body = shown.map((row, at) => {
+  const drawn = per === 0 && rows.length <= paperRows ? rows : shown;
+  const body = drawn.map((row, at) => {
     const [pick, now, before] = [pickOf(row), amount(row[ranked]), earlier ? earlier(row) : undefined];
     const continues = at > 0 && identity(row, per) === identity(shown[at - 1] ?? [], per);
     return (
-      <tr key={keys > 0 ? identity(row, keys) : at} class={pick && "pickable"} onClick={pick?.toggle}>
+      <tr
+        key={keys > 0 ? identity(row, keys) : at}
+        class={at >= shown.length ? "on-paper" : pick && "pickable"}
+        onClick={pick?.toggle}
+      >
         {panel.columns.flatMap((column, i) => [
           <TableCell
             key={i}
@@ -157,7 +164,11 @@ export function Table({ panel, previous, firstRows }: Props) {
         </table>
       </div>
       {(hidden > 0 || extra > 0) && (
-        <button type="button" class="more" onClick={() => setExtra(hidden > 0 ? extra + moreRows : 0)}>
+        <button
+          type="button"
+          class={drawn === rows ? "more on-screen" : "more"}
+          onClick={() => setExtra(hidden > 0 ? extra + moreRows : 0)}
+        >
           {hidden > 0 ? words.showMore(number(Math.min(moreRows, hidden))) : words.showFewer}
         </button>
       )}

@@ -37,7 +37,7 @@ var (
 		return w
 	}}
 	zstdEncoders = sync.Pool{New: func() any {
-		w, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(packedPartBytes), zstd.WithZeroFrames(true))
+		w, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(packedPartBytes), zstd.WithZeroFrames(true))
 		return w
 	}}
 )

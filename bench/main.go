@@ -25,6 +25,7 @@ func suites() []suite {
 		formatsSuite(),
 		tablesSuite(),
 		exportSuite(),
+		sparkSuite(),
 		reportSuite(),
 		doorsSuite(),
 		scaleSuite(),

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"logkiln/internal/account"
 	"logkiln/internal/filter"
@@ -110,7 +111,7 @@ func (a *attempt) run(ctx context.Context) (err error) {
 	if err := a.summarize(input, job, result); err != nil {
 		return err
 	}
-	if err := input.Judge(result.Tallies); err != nil {
+	if err := input.Judge(a.judged(result.Tallies)); err != nil {
 		return err
 	}
 	if len(a.plan.Steps) == 0 || job.Plan.Empty {
@@ -121,6 +122,13 @@ func (a *attempt) run(ctx context.Context) (err error) {
 		return nil
 	}
 	return a.record(ctx, result)
+}
+
+// judged leaves out a new log of a table whose only row is still being written.
+func (a *attempt) judged(tallies []scan.Tally) []scan.Tally {
+	return slices.DeleteFunc(slices.Clone(tallies), func(tally scan.Tally) bool {
+		return len(a.ledger) > 0 && tally.State.Read == tally.State.Skipped && tally.Unfinished.Read == 1
+	})
 }
 
 func (a *attempt) stage(ctx context.Context, job *Job, onReject func(account.Reject) error) (Result, error) {

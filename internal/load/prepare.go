@@ -11,6 +11,7 @@ import (
 	"logkiln/internal/filter"
 	"logkiln/internal/format"
 	"logkiln/internal/geo"
+	"logkiln/internal/resume"
 	"logkiln/internal/scan"
 	"logkiln/internal/source"
 	"logkiln/internal/warehouse"
@@ -73,7 +74,8 @@ func (a *attempt) replacesAll() bool {
 // open reads the files in the format that is given or detected, else in the table's.
 func (a *attempt) open(ctx context.Context, known *format.Format) (*scan.Input, error) {
 	input, err := a.openAs(ctx, nil)
-	if err != nil && known != nil && a.Scan.Format+a.Scan.Columns == "" {
+	isGuess := len(a.plan.Steps) > 0 && !slices.ContainsFunc(a.plan.Steps, func(step resume.Step[scan.State]) bool { return step.HasLine })
+	if (err != nil || isGuess) && known != nil && a.Scan.Format+a.Scan.Columns == "" {
 		return a.openAs(ctx, known)
 	}
 	return input, err

@@ -35,6 +35,8 @@ type Step[State any] struct {
 	// Start and End are offsets in the file's content. The last line may be unfinished.
 	Start, End int64
 	State      State
+	// HasLine is false for a file that holds only the beginning of its first line.
+	HasLine bool
 	// ReplacesUnfinished says that the log's last line was read before, without its end.
 	// ReplacesAll says that of all its lines.
 	ReplacesUnfinished, ReplacesAll bool
@@ -163,7 +165,11 @@ func (p *Plan[State]) recognise(f *finding[State]) bool {
 	if f.Length == 0 {
 		return true
 	}
-	if holder := cmp.Or(f.stamped, p.index.holder(&f.survey)); holder != nil {
+	holder := f.stamped
+	if holder == nil {
+		holder = p.index.holder(&f.survey)
+	}
+	if holder != nil {
 		isWhole := holder.Length == f.Length
 		switch {
 		case p.options.Reload && !p.seen[holder] && isWhole:
@@ -220,7 +226,7 @@ func (p *Plan[State]) passOver(f *finding[State], log *Log[State]) {
 }
 
 func (p *Plan[State]) read(f *finding[State], log *Log[State], fromStart bool) {
-	step := Step[State]{File: f.place, Log: log.ID, Start: f.nuls, End: f.nuls + f.Length, ReplacesAll: fromStart}
+	step := Step[State]{File: f.place, Log: log.ID, Start: f.nuls, End: f.nuls + f.Length, HasLine: f.hasLine, ReplacesAll: fromStart}
 	if !fromStart {
 		step.Start, step.State, step.ReplacesUnfinished = f.nuls+log.Whole, log.State, log.Whole < log.Length
 	}

@@ -31,7 +31,7 @@ func (l Ledger[State]) PlanSealed(all []Sealed, options Options) (*Plan[State], 
 			continue
 		}
 		log.Key, log.Hash, log.Names = sealed.Key, sealed.Hash, remember(log.Names, sealed.Name)
-		p.Steps, p.isRead[log], byKey[log.Key] = append(p.Steps, Step[State]{File: i, Log: log.ID, ReplacesAll: isKnown}), true, log
+		p.Steps, p.isRead[log], byKey[log.Key] = append(p.Steps, Step[State]{File: i, Log: log.ID, HasLine: true, ReplacesAll: isKnown}), true, log
 	}
 	return p, nil
 }

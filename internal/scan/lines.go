@@ -79,7 +79,9 @@ func (r *logReader) parserOf(file *File) (*fileParser, error) {
 func (r *logReader) parse(chunk readChunk) error {
 	origin := batch.Origin{Range: chunk.rangeIndex, Unfinished: chunk.Unfinished}
 	piece := r.pieceOf(origin)
-	piece.Bytes += int64(len(chunk.Text))
+	if piece.Bytes += int64(len(chunk.Text)); chunk.GotNewline {
+		piece.Bytes--
+	}
 	piece.End, piece.State.Header = chunk.end, chunk.Header
 	if chunk.TooLong {
 		piece.Counts.Rejected++

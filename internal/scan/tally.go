@@ -72,7 +72,6 @@ func (s *Scan) account(pieces []piece) error {
 		}
 		if piece.Origin.Unfinished {
 			piece.Tally.Unfinished = piece.Counts
-			piece.Bytes-- // the newline that it was given
 		} else {
 			piece.State.Counts = piece.Counts
 		}

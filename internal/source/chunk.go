@@ -24,8 +24,9 @@ type Chunk struct {
 	Text []byte
 	// TooLong says that Text is only the beginning of one line that is past the limit.
 	TooLong bool
-	// Unfinished says that Text is the last line, which has no newline in the file.
-	Unfinished bool
+	// Unfinished says that Text is the last line, which has no newline in the file, or the last
+	// record, whose quotes are still open. GotNewline says the former.
+	Unfinished, GotNewline bool
 	// Header is the line that names the columns, in files where that can change.
 	Header string
 }
@@ -106,15 +107,18 @@ func (c *Chunker) Next(buffer []byte) (Chunk, error) {
 			return c.skipLongLine(text)
 		}
 		length := len(text)
-		n, header := c.cut(text[:whole], stop, c.atEnd && whole == length || length > MaxLineBytes)
-		if n == 0 && c.atEnd && whole < length {
-			text = append(text, '\n')
+		n, header := c.cut(text[:whole], stop, length > MaxLineBytes)
+		isUnfinished := n == 0 && c.atEnd
+		if isUnfinished {
+			if whole < length {
+				text = append(text, '\n')
+			}
 			n, header = c.cut(text, stop, true)
 		}
 		if n > 0 {
 			c.carry = append(c.carry[:0], text[min(n, length):length]...)
 			c.Offset += int64(min(n, length))
-			return Chunk{Text: text[:n], Header: header, Unfinished: n > length}, nil
+			return Chunk{Text: text[:n], Header: header, Unfinished: isUnfinished, GotNewline: n > length}, nil
 		}
 		if c.atEnd {
 			return Chunk{}, io.EOF
@@ -154,7 +158,7 @@ func (c *Chunker) skipLongLine(text []byte) (Chunk, error) {
 	c.Offset += MaxLineBytes
 	c.carry = append(c.carry[:0], text[MaxLineBytes:]...)
 	found, err := c.skipLine(text[:ChunkBytes], ToEnd)
-	return Chunk{Text: excerpt, TooLong: true, Unfinished: !found}, err
+	return Chunk{Text: excerpt, TooLong: true, Unfinished: !found, GotNewline: !found}, err
 }
 
 // skipLine drops all up to the next newline, but does not look for it past limit.

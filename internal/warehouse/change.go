@@ -143,4 +143,7 @@ func (c *Change) abandon(ctx context.Context) {
 	}
 	_ = removeAll(ctx, c.Staging.Dir)
 	_ = removeIfEmpty(ctx, storage.Join(c.Base.Dir, stagingFolder))
+	if c.Base.hasNoFolder {
+		_ = removeIfEmpty(ctx, c.Base.Dir)
+	}
 }

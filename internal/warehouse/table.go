@@ -21,6 +21,8 @@ type Table struct {
 	Dir     string
 	Version int64
 	Manifest
+
+	hasNoFolder bool
 }
 
 // Version returns a table's latest version, at the cost of one listing, or 0 for anything else.
@@ -72,6 +74,7 @@ func OpenOrNew(ctx context.Context, dir string) (*Table, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	hasNoFolder := err != nil
 	t, err := Open(ctx, dir)
 	if !errors.Is(err, ErrNoTable) {
 		return t, err
@@ -81,7 +84,7 @@ func OpenOrNew(ctx context.Context, dir string) (*Table, error) {
 			return nil, fmt.Errorf("%s is not a table and already holds %s; load into a new or empty folder", dir, name)
 		}
 	}
-	return &Table{Dir: dir}, nil
+	return &Table{Dir: dir, hasNoFolder: hasNoFolder}, nil
 }
 
 // Location returns where a file is once its commit has been published.

@@ -38,7 +38,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		streams.Out = newStdout(ctx, file)
 	}
 	root := NewRoot(streams)
-	root.SetArgs(args)
+	root.SetArgs(shieldQuery(args))
 	started := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
 		err := command.ValidateRequiredFlags()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,18 @@ func runSQL(ctx context.Context, j *job, queryArg string, inputs []string) (err 
 	return j.deliverTo(ctx, l, read, []sink.Table{{Schema: result.Schema()}}, func(_ *ledger, summary *account.Summary) ([]sink.Result, func() error, error) {
 		return []sink.Result{{Rows: &accountedQuery{result, scans, summary}}}, nil, nil
 	})
+}
+
+// shieldQuery keeps a query that begins with a comment from being taken for a flag.
+func shieldQuery(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		name, _, _ := strings.Cut(arg, "=")
+		if args[0] == "sql" && strings.HasPrefix(arg, "--") && strings.ContainsAny(name, " \n") {
+			args[i] = " " + arg
+		}
+	}
+	return args
 }
 
 // readQuery returns the text of the query, and the file that it came from, if any.

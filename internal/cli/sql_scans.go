@@ -53,7 +53,7 @@ func (s *sqlScans) offer() []query.Table {
 		for _, file := range plan.Files {
 			switch {
 			case file.Stored != nil:
-				table.Rows, table.CanSkip = table.Rows+file.Stored.Rows, true
+				table.Rows, table.IsStored = table.Rows+file.Stored.Rows, true
 			case file.IsStream():
 				table.Rows, table.Once = table.Rows+linesOfPipe, true
 			default:

@@ -16,6 +16,9 @@ import (
 // threads less often, and leaves the processor's cache sooner.
 const queuedChunks = 32
 
+// storedPartBytes lets each worker decode row groups of its own, of the columns of most queries.
+const storedPartBytes = 12 << 20
+
 // feed is one scan of a table. The scan's workers build DuckDB's vectors and queue them in input
 // order; DuckDB takes them on one thread where that order shows in the result, and else on all.
 type feed struct {
@@ -105,7 +108,12 @@ func (f *feed) free(c *chunk) {
 }
 
 // PartBytes implements batch.Consumer.
-func (f *feed) PartBytes() int { return 0 }
+func (f *feed) PartBytes() int {
+	if f.table.IsStored {
+		return storedPartBytes
+	}
+	return 0
+}
 
 // NewWorker implements batch.Consumer.
 func (f *feed) NewWorker() batch.Worker { return &feedWorker{feed: f} }

@@ -30,7 +30,7 @@ type planNode struct {
 // findHints gives each table that the last statement scans once the limits that it puts on dates
 // and times. A plan that is not as expected gives no hint, and so only costs time.
 func (p *prepared) findHints(ctx context.Context) {
-	if !slices.ContainsFunc(p.tables, func(t *table) bool { return t.CanSkip && t.uses.Load() == 1 }) {
+	if !slices.ContainsFunc(p.tables, func(t *table) bool { return t.IsStored && t.uses.Load() == 1 }) {
 		return
 	}
 	var root planNode
@@ -45,7 +45,7 @@ func (p *prepared) findHints(ctx context.Context) {
 		return json.Unmarshal([]byte(cells[textCell](duckdb.DataChunkGetVector(chunk, 1), 1)[0].text()), &root.Children)
 	})
 	for _, t := range p.tables {
-		if parents := root.parentsOf(t.function); t.CanSkip && len(parents) == 1 && parents[0].Name == "FILTER" {
+		if parents := root.parentsOf(t.function); t.IsStored && len(parents) == 1 && parents[0].Name == "FILTER" {
 			t.hint = t.hintFrom(parents[0], p.schema)
 		}
 	}

@@ -22,8 +22,8 @@ type Table struct {
 	Rows int64
 	// Once marks an input that can be read only once. A query that needs it again gets a copy.
 	Once bool
-	// CanSkip says that a hint makes a scan cheaper.
-	CanSkip bool
+	// IsStored marks rows in Parquet, whose scan a hint makes cheaper.
+	IsStored bool
 	// Select returns the rows as these fields, which may be none. It is called for each scan in
 	// the query, and the streams may run at once or be cancelled before their end.
 	// The query has no use for rows that fail the hint, so any of those may be left out.

@@ -45,7 +45,7 @@ type source struct {
 }
 
 func (s *source) table(name string) Table {
-	return Table{Name: name, Fields: sampleFields, Rows: int64(s.rows), Once: s.once, CanSkip: !s.once, Select: func(names []string, hint *filter.Expr) (batch.Stream, error) {
+	return Table{Name: name, Fields: sampleFields, Rows: int64(s.rows), Once: s.once, IsStored: !s.once, Select: func(names []string, hint *filter.Expr) (batch.Stream, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.scans = append(s.scans, strings.Join(names, ","))

@@ -90,21 +90,20 @@ func (s *Scan) storedCondition() dataset.Condition {
 }
 
 // appendLanes adds a range's row groups, and counts the rows that it passes over as filtered.
-// Small row groups share a lane, so that they share a part.
 func (s *storedScan) appendLanes(lanes []lane, rangeIndex int) []lane {
 	file := s.input.plan.Files[s.ranges[rangeIndex].File].Stored
 	passedOver := file.Rows
+	var last *storedLane
+	if len(lanes) > 0 {
+		last, _ = lanes[len(lanes)-1].(*storedLane)
+	}
+	if last == nil {
+		last = &storedLane{storedScan: s}
+		lanes = append(lanes, last)
+	}
 	for _, split := range s.splits[rangeIndex] {
-		var last *storedLane
-		if len(lanes) > 0 {
-			last, _ = lanes[len(lanes)-1].(*storedLane)
-		}
-		if last == nil || last.rowsLeft+split.Rows > s.partRows {
-			last = &storedLane{storedScan: s}
-			lanes = append(lanes, last)
-		}
 		split.File = rangeIndex
-		last.pending, last.rowsLeft = append(last.pending, split), last.rowsLeft+split.Rows
+		last.pending = append(last.pending, split)
 		passedOver -= split.Rows
 		s.Total.Add(split.Bytes)
 	}
@@ -114,41 +113,45 @@ func (s *storedScan) appendLanes(lanes []lane, rangeIndex int) []lane {
 	return lanes
 }
 
-// storedLane reads row groups. A part is all that is left of them, unless its output would be too
-// much to hold: then the lane decodes a part's rows in order, and leaves the rest to its jobs.
+// storedLane reads consecutive row groups. A part is whole ones, unless the output of one would be
+// too much to hold: then the lane decodes a part's rows in order, and leaves the rest to its jobs.
 type storedLane struct {
 	*storedScan
-	// pending begins with the row group being read, if there is a reader. Their File is a range's place.
-	pending  []dataset.Split
-	reader   *dataset.Reader
-	rowsLeft int64
+	// pending begins with the row group being read, if there is a reader. The File of each is a
+	// range's place, and its Rows are those still to read.
+	pending []dataset.Split
+	reader  *dataset.Reader
 }
 
 func (l *storedLane) close() {}
 
 func (l *storedLane) next(ctx context.Context, w *worker) (func() error, error) {
-	if l.rowsLeft == 0 {
+	if len(l.pending) == 0 {
 		return nil, nil
 	}
-	if l.rowsLeft <= 2*l.partRows || l.orderless.Load() {
-		rest := *l
-		l.rowsLeft = 0
-		return func() error {
-			for len(rest.pending) > 0 {
-				if err := rest.read(ctx, w, rest.deliverTo(w)); err != nil {
-					return err
-				}
+	if left := l.pending[0].Rows; left > 2*l.partRows && !l.orderless.Load() {
+		w.copies.reset()
+		for l.pending[0].Rows > left-l.partRows {
+			if err := l.read(ctx, w, w.copies.add); err != nil {
+				return nil, err
 			}
-			return nil
-		}, nil
-	}
-	w.copies.reset()
-	for until := max(0, l.rowsLeft-l.partRows); l.rowsLeft > until; {
-		if err := l.read(ctx, w, w.copies.add); err != nil {
-			return nil, err
 		}
+		return func() error { return w.copies.each(l.deliverTo(w)) }, nil
 	}
-	return func() error { return w.copies.each(l.deliverTo(w)) }, nil
+	count := 1
+	for rows := l.pending[0].Rows; count < len(l.pending) && rows+l.pending[count].Rows <= l.partRows; count++ {
+		rows += l.pending[count].Rows
+	}
+	part := storedLane{l.storedScan, l.pending[:count], l.reader}
+	l.pending, l.reader = l.pending[count:], nil
+	return func() error {
+		for deliver := part.deliverTo(w); len(part.pending) > 0; {
+			if err := part.read(ctx, w, deliver); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
 }
 
 // read hands the next batch to use, or goes on to the next row group.
@@ -171,7 +174,7 @@ func (l *storedLane) read(ctx context.Context, w *worker, use func(*batch.Batch)
 		return nil
 	}
 	rows.Origin = batch.Origin{Range: split.File}
-	l.rowsLeft -= int64(rows.Rows)
+	l.pending[0].Rows -= int64(rows.Rows)
 	counts := &w.pieceOf(rows.Origin).Counts
 	counts.Read, counts.NotUTF8 = counts.Read+int64(rows.Rows), counts.NotUTF8+notUTF8
 	return use(rows)

@@ -67,7 +67,7 @@ func (m Measure) column(of batch.Field) (batch.Field, error) {
 	case adds && (of.Type == batch.Time || of.Type == batch.Date):
 		return column, usage.Errorf("cannot take the %s of %s, which is a %s; choose a number, or use --max", m.Kind, of.Name, of.Type)
 	case m.Kind == Avg && of.Type != batch.Duration:
-		column.Type = batch.Float
+		column.Type, column.Fraction = batch.Float, of.Type == batch.Bool
 	case m.Kind == Sum && of.Type == batch.Duration:
 		// A Duration ends at 292 years, which a million long connections exceed.
 		column.Type, column.Seconds = batch.Float, true

@@ -14,7 +14,7 @@ function headlines(panel: Panel): Headline[] {
   return panel.columns.map((column, i) => {
     if (column.name === "errors") {
       return {
-        column: { name: "error_share", type: "float" },
+        column: { name: "error_share", type: "float", fraction: true },
         value: count > 0 ? amount(row[i]) / count : null,
       };
     }

@@ -8,6 +8,7 @@ export interface Column {
   name: string;
   type: "text" | "int" | "float" | "bool" | "time" | "date" | "duration";
   bytes?: boolean;
+  fraction?: boolean;
 }
 
 export interface Table {

@@ -7,8 +7,6 @@ const exact = new Intl.NumberFormat(locale, { maximumFractionDigits: 2 });
 const rounded = new Intl.NumberFormat(locale, { maximumSignificantDigits: 3 });
 const compact = new Intl.NumberFormat(locale, { notation: "compact", maximumSignificantDigits: 3 });
 
-const shares = ["bounce_rate", "error_share", "conversion", "step_conversion"];
-
 export function number(value: number): string {
   return (Math.abs(value) < 1 ? rounded : exact).format(value);
 }
@@ -39,7 +37,7 @@ export function figure(value: Cell, column: Column): string {
   if (value === null) return "–";
   if (column.bytes) return size(Number(value));
   if (column.type === "duration") return duration(Number(value));
-  if (shares.includes(column.name)) return percent(Number(value));
+  if (column.fraction) return percent(Number(value));
   return typeof value === "number" ? number(value) : plain(value, column);
 }
 

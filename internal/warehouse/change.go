@@ -36,26 +36,32 @@ type Change struct {
 // that if edit called Begin. Where another run commits first, edit is called again on top of
 // that run's version. Open is Open or OpenOrNew. Update returns the version that is then current.
 func Update(ctx context.Context, dir string, open func(context.Context, string) (*Table, error), edit func(*Change) error) (*Table, error) {
-	for range maxRaces {
-		base, err := open(ctx, dir)
-		if err != nil {
-			return nil, err
-		}
-		c := newChange(base)
-		next, err := c.apply(ctx, edit)
-		if err == nil {
-			return next, nil
-		}
-		if c.mayBeCommitted {
-			return nil, err
-		}
-		c.abandon(context.WithoutCancel(ctx))
-		// The winner of a race removes the loser's staging, so any error may come of that.
-		if !errors.Is(err, errLostRace) && (ctx.Err() != nil || !base.isStale(ctx)) {
-			return nil, err
+	for lost := range maxRaces {
+		release := takeTurn(ctx, dir, lost > 0)
+		table, err := tryUpdate(ctx, dir, open, edit)
+		if release(); !errors.Is(err, errLostRace) {
+			return table, err
 		}
 	}
 	return nil, fmt.Errorf("%s: %w", dir, errLostRace)
+}
+
+func tryUpdate(ctx context.Context, dir string, open func(context.Context, string) (*Table, error), edit func(*Change) error) (*Table, error) {
+	base, err := open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	c := newChange(base)
+	next, err := c.apply(ctx, edit)
+	if err == nil || c.mayBeCommitted {
+		return next, err
+	}
+	c.abandon(context.WithoutCancel(ctx))
+	// The winner of a race removes the loser's staging, so any error may come of that.
+	if ctx.Err() == nil && base.isStale(ctx) {
+		return nil, errLostRace
+	}
+	return nil, err
 }
 
 func newChange(base *Table) *Change {

@@ -257,9 +257,28 @@ func TestARunThatFallsFarBehindCannotTakeAPrunedNumber(t *testing.T) {
 		return stage(ctx, c, rows(1, "1b"))
 	}))
 	wantRows(t, dir, "1a 1b")
-	if manifests := must(os.ReadDir(filepath.Join(dir, manifestFolder))); len(manifests) != keptManifests {
+	if manifests := must(filepath.Glob(filepath.Join(dir, manifestFolder, "*.json"))); len(manifests) != keptManifests {
 		t.Errorf("%d manifests", len(manifests))
 	}
+}
+
+func TestARunThatHasLostOnceIsWaitedFor(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
+	add(ctx, dir, rows(1, "1a"))
+	tries := 0
+	must(Update(ctx, dir, Open, func(c *Change) error {
+		if tries++; tries == 1 {
+			add(ctx, dir, rows(1, "1b"))
+			return stage(ctx, c, rows(1, "1c"))
+		}
+		impatient, cancel := context.WithTimeout(ctx, 5*turnPoll)
+		defer cancel()
+		if _, err := Update(impatient, dir, Open, func(c *Change) error { return stage(impatient, c, rows(1, "1x")) }); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("a later run did not wait: %v", err)
+		}
+		return stage(ctx, c, rows(1, "1c"))
+	}))
+	wantRows(t, dir, "1a 1b 1c")
 }
 
 func TestRefusals(t *testing.T) {

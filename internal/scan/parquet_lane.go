@@ -48,7 +48,7 @@ func (s *Scan) planStored(ctx context.Context, ranges []Range, partBytes int) (*
 	for _, split := range splits {
 		stored.splits[places[split.File]] = append(stored.splits[places[split.File]], split)
 	}
-	stored.partRows = int64(1 + cmp.Or(plan.Options.SplitBytes, max(partBytes, localPartBytes))/bytesPerValue/max(len(s.schema.Fields), 4))
+	stored.partRows = int64(1 + cmp.Or(plan.Options.SplitBytes, max(partBytes, orderedPartBytes))/bytesPerValue/max(len(s.schema.Fields), 4))
 	stored.readers.New = func() any { return dataset.NewReader(s.schema.With(s.plans[0].Inputs), wallZone) }
 	return stored, err
 }

@@ -5,7 +5,7 @@ import "golang.org/x/sys/cpu"
 // supported lists the kernels that this processor can run, fastest first.
 func supported() []kernels {
 	var all []kernels
-	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2 {
+	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2 {
 		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 {

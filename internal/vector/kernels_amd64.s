@@ -18,27 +18,21 @@ GLOBL counting<>(SB), RODATA|NOPTR, $64
 
 // func markAVX512(words []uint64, text []byte, set *Set) (count int)
 TEXT ·markAVX512(SB), NOSPLIT, $0-64
-	MOVQ            words_base+0(FP), DI
-	MOVQ            words_len+8(FP), CX
-	MOVQ            text_base+24(FP), SI
-	MOVQ            set+48(FP), AX
-	VBROADCASTI32X4 Set_byLow(AX), Z0
-	VBROADCASTI32X4 byHigh<>(SB), Z1
-	KMOVQ           Set_high(AX), K3
-	MOVL            $0x0f, AX
-	VPBROADCASTB    AX, Z2
-	XORQ            DX, DX
+	MOVQ         words_base+0(FP), DI
+	MOVQ         words_len+8(FP), CX
+	MOVQ         text_base+24(FP), SI
+	MOVQ         set+48(FP), AX
+	VMOVDQU64    Set_ascii(AX), Z0
+	VMOVDQU64    Set_ascii+64(AX), Z1
+	VPBROADCASTQ Set_high(AX), Z2
+	XORQ         DX, DX
 
 block:
-	VMOVDQU64 (SI), Z3
-	VPSRLW    $4, Z3, Z4
-	VPANDQ    Z2, Z4, Z4
-	VPSHUFB   Z3, Z0, Z5
-	VPSHUFB   Z4, Z1, Z4
-	VPTESTMB  Z4, Z5, K1
-	VPMOVB2M  Z3, K2
-	KANDQ     K3, K2, K2
-	KORQ      K2, K1, K1
+	VMOVDQU64  (SI), Z3
+	VMOVDQA64  Z3, Z4
+	VPERMI2B   Z1, Z0, Z4
+	VPTERNLOGQ $0xca, Z4, Z2, Z3 // by each byte's top bit: high, or what the table has
+	VPMOVB2M   Z3, K1
 	KMOVQ     K1, AX
 	MOVQ      AX, (DI)
 	POPCNTQ   AX, AX

@@ -16,6 +16,8 @@ type Set struct {
 	byLow [16]byte
 	// high is all ones where bytes past ASCII are in the set. The kernels rely on this layout.
 	high uint64
+	// ascii is all ones for each member.
+	ascii [128]byte
 
 	has     [256]byte
 	members string
@@ -30,7 +32,7 @@ func NewSet(members string) *Set {
 			continue
 		}
 		s.byLow[c&15] |= 1 << (c >> 4)
-		s.has[c] = 1
+		s.has[c], s.ascii[c] = 1, 0xff
 	}
 	for c := 0x80; c <= 0xff; c++ {
 		s.has[c] = byte(s.high & 1)

@@ -35,8 +35,8 @@ func (s Snapshot) aggregateOnce(ctx context.Context, where *filter.Expr, queries
 	var spelt []string
 	room := options.Memory / 2
 	for i, query := range queries {
-		if a := planArray(query, selection); a != nil && a.bytes()*int64(selection.threads) <= room {
-			room -= a.bytes() * int64(selection.threads)
+		if a := planArray(query, selection); a != nil && a.bytes(selection.threads) <= room {
+			room -= a.bytes(selection.threads)
 			arrays[i], both.arrays, spelt = a, append(both.arrays, a), append(spelt, query.Where.Fields()...)
 		} else {
 			others, spelt = append(others, query), append(spelt, query.Fields()...)
@@ -68,7 +68,7 @@ func (s Snapshot) aggregateOnce(ctx context.Context, where *filter.Expr, queries
 		for _, worker := range both.workers[1:] {
 			total.merge(worker.counters[at])
 		}
-		answers.Results = append(answers.Results, total.result())
+		answers.Results = append(answers.Results, total.result(selection.threads))
 	}
 	return answers, nil
 }

@@ -44,8 +44,11 @@ func narrowRows(random *rand.Rand, rows int) *batch.Batch {
 func randomQuery(random *rand.Rand) aggregate.Query {
 	names := narrowSchema.Names()
 	query := aggregate.Query{Limit: []int{0, 1, 3, 10}[random.IntN(4)], ByKey: random.IntN(5) == 0}
-	for _, i := range random.Perm(len(names))[:random.IntN(3)] {
+	for _, i := range random.Perm(len(names))[:random.IntN(4)] {
 		query.By = append(query.By, names[i])
+	}
+	if len(query.By) > 1 && random.IntN(2) == 0 {
+		query.Per, query.By = query.By[:1], query.By[1:]
 	}
 	measures := []aggregate.Measure{
 		{Kind: aggregate.Sum, Field: "small"}, {Kind: aggregate.Sum, Field: "flag"}, {Kind: aggregate.Sum, Field: "took"}, {Kind: aggregate.Sum, Field: "wide"},
@@ -96,5 +99,27 @@ func TestAggregateAgreesWithPackageAggregate(t *testing.T) {
 		if err := cmp.Or(release(), answers.Release()); err != nil {
 			t.Fatal(err)
 		}
+	}
+}
+
+// Enough groups in each partition that its table must grow.
+func TestManyGroupsAreCountedExactly(t *testing.T) {
+	const groups = 600_000
+	schema := batch.Schema{Zone: time.UTC, Fields: []batch.Field{{Name: "n", Type: batch.Int}}}
+	b := batch.New(schema.Fields)
+	for n := range int64(groups) {
+		b.Columns[0].Int = append(b.Columns[0].Int, n*101)
+	}
+	b.Columns[0].Int = append(b.Columns[0].Int, 707, 707, 101*(groups-1))
+	b.Rows, b.Columns[0].Null = groups+3, make([]bool, groups+3)
+	store := must(rowstore.New(schema, nil, 0))
+	if err := store.Append(t.Context(), batch.Of(schema, b)); err != nil {
+		t.Fatal(err)
+	}
+	answers := must(store.Snapshot().Aggregate(t.Context(), nil, []aggregate.Query{{By: []string{"n"}, Limit: 3}}, aggregate.Options{Memory: 256 << 20, Threads: 2}))
+	defer answers.Release()
+	top := must(batch.Collect(t.Context(), answers.Results[0].Rows)).Columns
+	if got := fmt.Sprint(top[0].Int, top[1].Int, answers.Results[0].Groups); got != "[707 60599899 0] [3 2 1] 600000" {
+		t.Errorf("got %s", got)
 	}
 }

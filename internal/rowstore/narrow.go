@@ -31,7 +31,7 @@ func (s Snapshot) Aggregate(ctx context.Context, where *filter.Expr, queries []a
 		ranking := query
 		ranking.Sort = query.RankedBy()
 		ranking.Measures = slices.DeleteFunc(slices.Clone(query.Measures), func(m aggregate.Measure) bool { return m.Name() != ranking.Sort })
-		if query.Limit > 0 && len(query.By) > 0 && planArray(query, everything) == nil && planArray(ranking, everything) != nil {
+		if query.Limit > 0 && len(query.By) > 0 && len(query.Per) == 0 && planArray(query, everything) == nil && planArray(ranking, everything) != nil {
 			first[i], ranked = ranking, append(ranked, i)
 		}
 	}

@@ -26,6 +26,9 @@ type recordFramer struct{ delimiter byte }
 
 func (f recordFramer) Cut(lines []byte, last bool) (int, string) {
 	text := batch.View(lines)
+	if f.surelyClosed(text) {
+		return len(text), ""
+	}
 	recordStart, searched := 0, 0
 	for cell := range quotedCells(text, f.delimiter, true, last) {
 		if between := text[searched:cell.start]; len(between) > 1 || between == "\n" {
@@ -38,6 +41,23 @@ func (f recordFramer) Cut(lines []byte, last bool) (int, string) {
 		}
 	}
 	return len(text), ""
+}
+
+// surelyClosed looks at the text's end alone, since chunks are cut one at a time. A cell can only be
+// open if the last odd run of quotes begins it.
+func (f recordFramer) surelyClosed(text string) bool {
+	const lookBackBytes = 4 << 10
+	for at, run := len(text)-1, 0; at > max(len(text)-lookBackBytes, 0); at-- {
+		switch {
+		case text[at] == '"':
+			run++
+		case run%2 == 1:
+			return !beginsCell(text[:at+1], f.delimiter)
+		default:
+			run = 0
+		}
+	}
+	return false
 }
 
 // w3cFramer ends a chunk where the columns change.

@@ -64,6 +64,7 @@ type step struct {
 	spaces       int
 	// final marks a literal that ends its pattern, and so must end a word.
 	list, final bool
+	plainEnd    plainEnd
 }
 
 func newPatterns(p *Parser) (syntax, error) {
@@ -112,7 +113,7 @@ func (m *patterns) newStep(key, literal string, final bool) step {
 	if i < 0 {
 		i, m.anchors = len(m.anchors), append(m.anchors, &anchor{char: char, set: vector.NewSet(string([]byte{char}))})
 	}
-	s.anchor = m.anchors[i]
+	s.anchor, s.plainEnd = m.anchors[i], newPlainEnd(&s)
 	return s
 }
 
@@ -223,7 +224,7 @@ func (m *patterns) try(choice *pattern) {
 	for i := range choice.steps {
 		s, failedBefore := &choice.steps[i], len(m.failed)
 		m.unsure = batch.Resized(m.unsure, len(m.trying))
-		for _, place := range m.unsure[:s.advance(m.text, m.trying, m.unsure)] {
+		for _, place := range m.unsure[:advance(&s.plainEnd, s.anchor.index, m.text, m.trying, s.spans, m.unsure)] {
 			c := &m.trying[place]
 			if stop := s.find(m.text, c); stop < c.end {
 				s.spans[c.row], c.at = span{c.at, stop}, stop+uint32(len(s.literal))
@@ -239,36 +240,6 @@ func (m *patterns) try(choice *pattern) {
 		}
 	}
 }
-
-// advance moves on the cursors whose value plainly ends at the next anchor, and lists the others.
-func (s *step) advance(text string, cursors []cursor, unsure []int32) (count int) {
-	index, spans, offset, length := s.anchor.index, s.spans, s.offset, uint32(len(s.literal))
-	word, mask := wordOf(s.literal)
-	if s.spaces > 0 || length > wordBytes || s.list && s.final {
-		word, mask = 1, 0 // no value ends plainly
-	}
-	careful := s.list || s.final
-	for i := range cursors {
-		c := &cursors[i]
-		stop := index.Next(c.at+offset) - offset
-		if stop+length > c.end || wordAt(text, stop)&mask != word || careful && !s.plainlyEndsAt(text, c, stop) {
-			unsure[count] = int32(i)
-			count++
-			continue
-		}
-		spans[c.row], c.at = span{c.at, stop}, stop+length
-	}
-	return count
-}
-
-func (s *step) plainlyEndsAt(text string, c *cursor, stop uint32) bool {
-	if s.final {
-		return byteAt(text, stop+uint32(len(s.literal))) <= ' '
-	}
-	return stop > c.at && !inList[byteAt(text, stop-1)] && !inList[byteAt(text, stop+1)]
-}
-
-var inList = [256]bool{',': true, ':': true}
 
 // find returns where the value at a cursor ends, or the line's end if the literal never comes.
 func (s *step) find(text string, c *cursor) uint32 {

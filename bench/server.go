@@ -14,6 +14,9 @@ func (b *bench) startServer(name string) (variables map[string]string, stop func
 		return nil, nil, err
 	}
 	stop = func() { _ = exec.CommandContext(context.WithoutCancel(b.ctx), script, "stop").Run() }
+	if b.do(script, "status") == nil {
+		stop = func() {} // whoever started it still wants it
+	}
 	_, printed, err := b.execute(script, "start")
 	if err != nil {
 		stop()

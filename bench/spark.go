@@ -34,11 +34,11 @@ type hiveJob struct {
 
 const asText = `csv OPTIONS (sep '\t', nullValue '\\N', quote '')`
 
-// withPlaces joins rows that have the column ip to their places.
-func withPlaces(rows string) string {
-	return `(SELECT *, ((part[0] * 256 + part[1]) * 256 + part[2]) * 256 + part[3] AS address
-		FROM (SELECT *, CAST(split(ip, '[.]') AS ARRAY<BIGINT>) AS part FROM (` + rows + `)))
-		JOIN parquet.` + "`{places.parquet}`" + ` ON shiftright(address, 12) = block AND address BETWEEN low AND high`
+// placesOf looks up groups that each have an ip of their own, in one pass over the place table.
+func placesOf(groups string) string {
+	return `(SELECT /*+ BROADCAST(a) */ a.*, province, city FROM (SELECT *, ((part[0] * 256 + part[1]) * 256 + part[2]) * 256 + part[3] AS address
+		FROM (SELECT *, CAST(split(ip, '[.]') AS ARRAY<BIGINT>) AS part FROM (` + groups + `))) a
+		JOIN parquet.` + "`{places.parquet}`" + ` ON shiftright(address, 12) = block AND address BETWEEN low AND high)`
 }
 
 func topOfType(kind string) string {
@@ -56,7 +56,8 @@ var hiveJobs = []hiveJob{
 			`SELECT type, id, ip, count(*) AS n FROM logs GROUP BY type, id, ip ORDER BY n DESC, type, id, ip LIMIT 10`,
 			`SELECT type, id, count(*), sum(traffic) AS n FROM logs GROUP BY type, id ORDER BY n DESC, type, id LIMIT 10`,
 			`SELECT city, type, id, n FROM (SELECT *, row_number() OVER (PARTITION BY city ORDER BY n DESC, type, id) AS place FROM (
-				SELECT city, type, id, count(*) AS n FROM ` + withPlaces(`SELECT ip, type, id FROM logs`) + ` GROUP BY city, type, id)) WHERE place <= 10`,
+				SELECT /*+ BROADCAST(p) */ city, type, id, count(*) AS n FROM logs JOIN ` + placesOf(`SELECT DISTINCT ip FROM logs`) + ` p USING (ip)
+				GROUP BY city, type, id)) WHERE place <= 10`,
 		},
 	},
 	{
@@ -75,7 +76,7 @@ var hiveJobs = []hiveJob{
 		columns:   "id STRING, url STRING, " + unreadColumns(2, 13) + "ip STRING", separator: `\001`,
 		rows: `SELECT ip, try_cast(regexp_extract(url, 'topicId=([0-9]+)') AS BIGINT) AS page_id FROM raw`,
 		queries: []string{
-			`SELECT province, sum(n) FROM ` + withPlaces(`SELECT ip, count(*) AS n FROM logs GROUP BY ip`) + ` GROUP BY province`,
+			`SELECT province, sum(n) FROM ` + placesOf(`SELECT ip, count(*) AS n FROM logs GROUP BY ip`) + ` GROUP BY province`,
 			`SELECT page_id, count(*) AS n FROM logs WHERE page_id IS NOT NULL GROUP BY page_id ORDER BY n DESC, page_id LIMIT 10`,
 		},
 	},
@@ -135,13 +136,16 @@ func (t *trial) timedOnSpark(command, settingFlag, timePattern string, times int
 		return spent, err
 	}
 	defer stop()
+	script, log := "", t.out+".log"
 	for name, value := range variables {
-		command = fmt.Sprintf("export %s=%s; %s", name, value, command)
+		script += fmt.Sprintf("export %s=%s; ", name, value)
 	}
-	command += " " + settingFlag + " " + strings.Join(sparkSettings, " "+settingFlag+" ")
-	log := t.out + ".log"
+	script += fmt.Sprintf("exec %s %s %s 2>%s", t.expand(command), settingFlag, strings.Join(sparkSettings, " "+settingFlag+" "), log)
+	if _, _, err := t.execute("sh", "-c", script); err != nil {
+		return spent, fmt.Errorf("%w see %s", err, log)
+	}
 	defer os.Remove(log)
-	_, printed, err := t.execute("sh", "-c", t.expand(command)+` 2>"$0" && cat "$0" || { tail -n 30 "$0" >&2; exit 1; }`, log)
+	printed, err := os.ReadFile(log)
 	if err != nil {
 		return spent, err
 	}

@@ -59,6 +59,7 @@ dispatch() {
     exports
     ;;
   stop) stop ;;
-  *) echo "usage: $0 install|start|stop" >&2 && exit 2 ;;
+  status) running ;;
+  *) echo "usage: $0 install|start|stop|status" >&2 && exit 2 ;;
   esac
 }

@@ -118,7 +118,7 @@ func TestRegisteredTableFollowsItsFolder(t *testing.T) {
 			check(t, c.AddFields(fields))
 			check(t, c.Begin(ctx))
 			schema := batch.Schema{Fields: fields, Zone: time.UTC}
-			stager := c.Staging.NewStager(ctx, schema, c.DayRule(), func(*batch.Batch) warehouse.Origin { return 1 })
+			stager := c.Staging.NewStager(ctx, schema, c.DayRule(), 1, func(*batch.Batch) warehouse.Origin { return 1 })
 			check(t, batch.Of(schema, b).Run(ctx, stager))
 			staged, err := stager.Finish()
 			c.Add(staged)

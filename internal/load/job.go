@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"context"
+	"runtime"
 
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
@@ -73,7 +75,7 @@ func StageHere(ctx context.Context, job *Job, onReject func(account.Reject) erro
 	for _, column := range job.Columns {
 		schema.Fields = append(schema.Fields, column.Field)
 	}
-	stager := job.Staging.NewStager(ctx, schema, job.Days, func(b *batch.Batch) warehouse.Origin { return job.origin(b.Origin) })
+	stager := job.Staging.NewStager(ctx, schema, job.Days, cmp.Or(job.Plan.Options.Threads, runtime.GOMAXPROCS(0)), func(b *batch.Batch) warehouse.Origin { return job.origin(b.Origin) })
 	defer stager.Close()
 	if job.Watch != nil {
 		defer job.Watch(rows)()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
 
 	"logkiln/internal/account"
 	"logkiln/internal/storage"
@@ -113,7 +114,7 @@ func (c *Change) mergeRejects(ctx context.Context) error {
 		}
 	}
 	merged, err := writer.Finish()
-	c.Rejects = append(kept, merged...)
+	c.Rejects = slices.Concat(kept, merged)
 	return err
 }
 

@@ -15,8 +15,12 @@ const (
 	openDays = 4
 
 	noDay = math.MaxInt64
-	// FirstNamedDay and LastNamedDay also hold the rows beyond them, since a year in a folder's name has four digits.
-	FirstNamedDay, LastNamedDay = -719162, 2932896
+)
+
+// These days also hold the rows beyond them, since the year in a folder's name has four digits.
+const (
+	FirstNamedDay = -719162
+	LastNamedDay  = 2932896
 )
 
 func partitionOf(day int64) string {
@@ -144,7 +148,12 @@ func (w *daySorter) groupOf(day int64) (*openGroup, error) {
 		w.open = append(slices.Delete(w.open, i, i+1), group)
 		return group, nil
 	}
-	if err := w.finishGroups(openDays - 1); err != nil {
+	// In a log that is in order, only the day before can still get rows.
+	keep := openDays - 1
+	if len(w.distinct) <= 2 && len(w.open) > 0 && w.open[len(w.open)-1].day == day-1 {
+		keep = 1
+	}
+	if err := w.finishGroups(keep); err != nil {
 		return nil, err
 	}
 	group := &openGroup{day: day}
@@ -174,7 +183,7 @@ func (w *daySorter) scatter(b *batch.Batch, origin Origin) error {
 	if err := w.finishGroups(0); err != nil {
 		return err
 	}
-	if w.pile.origin != origin || w.pile.size > pileBytes {
+	if w.pile.origin != origin || w.pile.size > min(pileBytes, w.stager.PartBytes()/3) {
 		if err := w.finishPile(); err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,8 +13,9 @@ import (
 )
 
 const (
-	// partBytes of log make one row group a day: enough for dictionaries to pay.
-	partBytes = 24 << 20
+	// A part of a log makes one row group a day. Dictionaries pay best in large ones, but the
+	// threads' parts together should stay within allPartBytes.
+	minPartBytes, maxPartBytes, allPartBytes = 6 << 20, 24 << 20, 64 << 20
 	// chunkBytes is about what one column of a row group takes in memory besides its pages, and
 	// pieceBytes what a piece does.
 	chunkBytes, pieceBytes = 700, 64
@@ -37,7 +37,7 @@ type Stager struct {
 	rule     DayRule
 	originOf func(*batch.Batch) Origin
 	scratch  *scratch
-	workers  atomic.Int64
+	threads  int
 
 	held     map[int64]*heldDay
 	heldSize int
@@ -77,18 +77,15 @@ type heldDay struct {
 
 // NewStager returns a consumer of batches of the schema, whose zone is the table's. All the rows
 // of a batch have one origin. Close must be called, even after a failure.
-func (s Staging) NewStager(ctx context.Context, schema batch.Schema, rule DayRule, originOf func(*batch.Batch) Origin) *Stager {
-	return &Stager{ctx: ctx, staging: s, schema: schema, rule: rule, originOf: originOf, scratch: newScratch(schema.Fields), held: map[int64]*heldDay{}}
+func (s Staging) NewStager(ctx context.Context, schema batch.Schema, rule DayRule, threads int, originOf func(*batch.Batch) Origin) *Stager {
+	return &Stager{ctx: ctx, threads: threads, staging: s, schema: schema, rule: rule, originOf: originOf, scratch: newScratch(schema.Fields), held: map[int64]*heldDay{}}
 }
 
 // PartBytes implements batch.Consumer.
-func (s *Stager) PartBytes() int { return partBytes }
+func (s *Stager) PartBytes() int { return min(max(allPartBytes/s.threads, minPartBytes), maxPartBytes) }
 
 // NewWorker implements batch.Consumer.
-func (s *Stager) NewWorker() batch.Worker {
-	s.workers.Add(1)
-	return newDaySorter(s)
-}
+func (s *Stager) NewWorker() batch.Worker { return newDaySorter(s) }
 
 // hold takes the pieces of the next part.
 func (s *Stager) hold(pieces []piece, tooOld int64) error {
@@ -139,7 +136,7 @@ func (s *Stager) release(keep int) error {
 		delete(s.held, day)
 	}
 	// Many files may wait for the store, but only as many are encoded as the scan has threads.
-	fillers := make(chan *filler, s.workers.Load())
+	fillers := make(chan *filler, s.threads)
 	for range cap(fillers) {
 		fillers <- &filler{groupWriter: groupWriter{fields: s.schema.Fields}, reader: s.scratch.newReader()}
 	}

@@ -71,7 +71,7 @@ func stageAll(ctx context.Context, c *Change, batches ...*batch.Batch) error {
 		return err
 	}
 	schema := must(c.Schema())
-	stager := c.Staging.NewStager(ctx, schema, c.DayRule(), func(b *batch.Batch) Origin { return Origin(b.Origin.Range) })
+	stager := c.Staging.NewStager(ctx, schema, c.DayRule(), 2, func(b *batch.Batch) Origin { return Origin(b.Origin.Range) })
 	defer stager.Close()
 	if err := batch.Of(schema, batches...).Run(ctx, stager); err != nil {
 		return err

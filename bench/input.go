@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"logkiln/internal/loggen"
 )
@@ -19,6 +20,8 @@ const (
 type input struct {
 	name string
 	make func(b *bench, path string) error
+	// perishable is set for what logkiln writes, which is made once a run so that it is this version's.
+	perishable bool
 }
 
 // path makes the input unless it is there.
@@ -28,6 +31,12 @@ func (b *bench) path(in input) (string, error) {
 		folder = filepath.Join(folder, fmt.Sprint("scale-", b.scale))
 	}
 	path := filepath.Join(folder, in.name)
+	if in.perishable && !b.ready[path] {
+		if err := os.RemoveAll(path); err != nil {
+			return "", err
+		}
+		b.ready[path] = true
+	}
 	return path, create(path, func(temporary string) error {
 		log.Printf("making %s", path)
 		return in.make(b, temporary)
@@ -64,7 +73,7 @@ func writeLog(path, format string, options loggen.Options) error {
 
 // generated is a made-up log. --scale shrinks it, though not below 1,000 lines.
 func generated(name, format string, options loggen.Options) input {
-	return input{name, func(b *bench, path string) error {
+	return input{name: name, make: func(b *bench, path string) error {
 		scaled := options
 		scaled.Seed = 1
 		scaled.Bytes = int64(float64(options.Bytes) * b.scale)
@@ -80,7 +89,7 @@ func plainLog(format string, size int64) input {
 
 // derived is what a shell command makes at {out} from {in}.
 func derived(name string, from input, command string) input {
-	return input{name, func(b *bench, path string) error {
+	return input{name: name, perishable: strings.Contains(command, "{logkiln}"), make: func(b *bench, path string) error {
 		source, err := b.path(from)
 		if err != nil {
 			return err

@@ -64,7 +64,7 @@ type bench struct {
 	options
 	root   string          // the project's folder
 	binary string          // logkiln
-	ready  map[string]bool // the peers that are installed
+	ready  map[string]bool // the peers that are installed, and the perishable inputs that are made
 }
 
 // expand fills in the placeholders.

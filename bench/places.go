@@ -11,7 +11,7 @@ import (
 
 // placeTable is logkiln's built-in IPv4 table, for the engines. Its ranges are cut at every 4,096th address and carry
 // the number of that block, so that a join or a dictionary can go by equality first.
-var placeTable = input{"places.parquet", func(b *bench, path string) error {
+var placeTable = input{name: "places.parquet", make: func(b *bench, path string) error {
 	text := path + ".csv"
 	if err := writeRanges(text); err != nil {
 		return err

@@ -31,7 +31,7 @@ func lines(first, last int) (text string) {
 func packed(text string) string {
 	var buffer bytes.Buffer
 	w := gzip.NewWriter(&buffer)
-	io.WriteString(w, text)
+	fmt.Fprint(w, text)
 	w.Close()
 	return buffer.String()
 }
@@ -177,6 +177,17 @@ func TestRotation(t *testing.T) {
 	}
 }
 
+func TestCopyIsReadOnceAndNamed(t *testing.T) {
+	f := newFolder(t)
+	f.add("a.log", lines(1, 5))
+	f.add("b.log", lines(1, 3))
+	f.follow(f.dir, nil)
+	<-f.follower.Loaded()
+	if got := f.follower.State().Summary; got.Kept != 5 || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], "b.log") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestEmptyAtFirst(t *testing.T) {
 	f := newFolder(t)
 	f.add("a.log", "")
@@ -216,9 +227,9 @@ func TestPipeShowsLinesAsTheyCome(t *testing.T) {
 	from, to := io.Pipe()
 	defer to.Close()
 	f.follow("-", from)
-	io.WriteString(to, lines(1, 2))
+	fmt.Fprint(to, lines(1, 2))
 	f.expect(1, 2)
-	io.WriteString(to, lines(3, 3))
+	fmt.Fprint(to, lines(3, 3))
 	f.expect(1, 3)
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 
@@ -35,6 +36,7 @@ type reader struct {
 
 	rows    rowstore.Snapshot
 	summary account.Summary
+	notes   []string // besides the scan's
 	// changed says that rows and summary are yet to be published.
 	changed bool
 	// verdict says that some file is mostly unreadable.
@@ -107,6 +109,10 @@ func (r *reader) addLines(ctx context.Context, changed []*source.File) error {
 	if err != nil {
 		return asRotation(err)
 	}
+	// Later copies are the ordinary work of rotation.
+	if copies := plan.Copies; len(r.ledger) == 0 && len(copies) > 0 {
+		r.notes = []string{fmt.Sprintf("Files that another holds whole are passed over (%d); the first is %s, a copy of %s.", len(copies), copies[0].File, copies[0].Of)}
+	}
 	var grown []*source.File
 	for _, step := range plan.Steps {
 		if step.ReplacesAll {
@@ -164,6 +170,7 @@ func (r *reader) scan(ctx context.Context, files []scan.File, ranges []scan.Rang
 	}
 	r.rows = r.store.Snapshot().With(slices.DeleteFunc(slices.Clone(r.unfinished), func(b *batch.Batch) bool { return b == nil }))
 	r.summary, r.changed = rows.Summarize(r.tallies), true
+	r.summary.Notes = append(r.summary.Notes, r.notes...)
 	// A line that is still being written says nothing about its file.
 	r.verdict = input.Judge(slices.DeleteFunc(slices.Clone(r.tallies), func(t scan.Tally) bool { return t.State.Read == t.State.Skipped }))
 	return nil

@@ -32,12 +32,10 @@ func spoolPipes(ctx context.Context, inputs []string, stdin io.Reader) (s *spool
 	s, files = &spool{ended: make(chan struct{})}, slices.Clone(inputs)
 	var copies sync.WaitGroup
 	for i, input := range inputs {
-		open := func() (io.ReadCloser, error) { return os.Open(input) }
-		if input == source.Stdin {
-			if open = func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil }; slices.Index(inputs, input) < i {
-				return nil, nil, errors.Join(usage.Errorf("standard input can be read only once"), s.close())
-			}
-		} else if info, _ := storage.Stat(ctx, input); !info.IsStream {
+		if input == source.Stdin && slices.Index(inputs, input) < i {
+			return nil, nil, errors.Join(usage.Errorf("standard input can be read only once"), s.close())
+		}
+		if info, _ := storage.Stat(ctx, input); input != source.Stdin && !info.IsStream {
 			continue
 		}
 		file, err := s.create(i)
@@ -46,12 +44,7 @@ func spoolPipes(ctx context.Context, inputs []string, stdin io.Reader) (s *spool
 		}
 		files[i] = file.Name()
 		copies.Go(func() {
-			pipe, err := open()
-			if err == nil {
-				_, err = io.Copy(file, pipe)
-				pipe.Close()
-			}
-			if err = errors.Join(err, file.Close()); err != nil {
+			if err := errors.Join(copyPipe(file, input, stdin), file.Close()); err != nil {
 				s.failure.Store(&err)
 			}
 		})
@@ -66,6 +59,19 @@ func spoolPipes(ctx context.Context, inputs []string, stdin io.Reader) (s *spool
 	case <-time.After(headStart):
 	}
 	return s, files, nil
+}
+
+func copyPipe(to io.Writer, input string, from io.Reader) error {
+	if input != source.Stdin {
+		pipe, err := os.Open(input)
+		if err != nil {
+			return err
+		}
+		defer pipe.Close()
+		from = pipe
+	}
+	_, err := io.Copy(to, from)
+	return err
 }
 
 func (s *spool) create(input int) (file *os.File, err error) {

@@ -163,8 +163,6 @@ func (old sighting) became(ctx context.Context, other storage.Info) bool {
 	isNamedSo, _ := regexp.MatchString(`^(`+regexp.QuoteMeta(name)+`[-._]|`+stem+`[-._]\d)`, filepath.Base(other.Location))
 	identity, _ := os.Stat(other.Location)
 	isSame := os.SameFile(old.identity, identity)
-	if !(isNamedSo && isSame) && (len(old.head) == 0 || !isNamedSo && !isSame) {
-		return false
-	}
-	return bytes.HasPrefix(sight(ctx, &source.File{Location: other.Location, Size: other.Size}).head, old.head)
+	isLikely := isNamedSo && isSame || len(old.head) > 0 && (isNamedSo || isSame)
+	return isLikely && bytes.HasPrefix(sight(ctx, &source.File{Location: other.Location, Size: other.Size}).head, old.head)
 }

@@ -117,7 +117,7 @@ func TestManyGroupsAreCountedExactly(t *testing.T) {
 		t.Fatal(err)
 	}
 	answers := must(store.Snapshot().Aggregate(t.Context(), nil, []aggregate.Query{{By: []string{"n"}, Limit: 3}}, aggregate.Options{Memory: 256 << 20, Threads: 2}))
-	defer answers.Release()
+	defer func() { _ = answers.Release() }()
 	top := must(batch.Collect(t.Context(), answers.Results[0].Rows)).Columns
 	if got := fmt.Sprint(top[0].Int, top[1].Int, answers.Results[0].Groups); got != "[707 60599899 0] [3 2 1] 600000" {
 		t.Errorf("got %s", got)

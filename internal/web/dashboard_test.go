@@ -21,11 +21,11 @@ import (
 // Few enough lines that no count has a thousands separator.
 const logLines = 900
 
-func writeLog(t *testing.T, format string, seed uint64) string {
+func writeLog(t *testing.T, seed uint64) string {
 	t.Helper()
 	var text bytes.Buffer
 	file := filepath.Join(t.TempDir(), "site.log")
-	if err := loggen.Write(&text, format, loggen.Options{Seed: seed, Lines: logLines, Days: 2}); err != nil {
+	if err := loggen.Write(&text, "combined", loggen.Options{Seed: seed, Lines: logLines, Days: 2}); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(file, text.Bytes(), 0o600); err != nil {
@@ -86,7 +86,7 @@ func (b *tab) typeWhere(text string) {
 }
 
 func TestFiltersGiveWhatTopGives(t *testing.T) {
-	file := writeLog(t, "combined", 1)
+	file := writeLog(t, 1)
 	b := openDashboard(t, file, "--token", "a secret; & more")
 	b.expectTop(file)
 
@@ -119,7 +119,7 @@ func TestFiltersGiveWhatTopGives(t *testing.T) {
 }
 
 func TestTimelineSelectsAndCompares(t *testing.T) {
-	file := writeLog(t, "combined", 2)
+	file := writeLog(t, 2)
 	b := openDashboard(t, file)
 	slots := evaluate[[][]float64](b, `[...document.querySelectorAll(".timeline .slot")].map(e => e.getBoundingClientRect()).map(r => [r.x + r.width / 2, r.y + 50])`)
 	b.do(chromedp.DragAndDropXY(slots[35][0], slots[35][1], slots[24][0], slots[24][1], 4))
@@ -156,7 +156,7 @@ func TestClickKeepsVideosAndArticlesApart(t *testing.T) {
 }
 
 func TestNewLinesShowAsText(t *testing.T) {
-	file := writeLog(t, "combined", 3)
+	file := writeLog(t, 3)
 	b := openDashboard(t, file)
 	b.click("[name=rows]")
 	const path = "/it's</script><b>bold</b>"
@@ -179,7 +179,7 @@ func TestNewLinesShowAsText(t *testing.T) {
 }
 
 func TestTableIsFollowedAsItIsLoaded(t *testing.T) {
-	first, second, table := writeLog(t, "combined", 4), writeLog(t, "combined", 5), filepath.Join(t.TempDir(), "table")
+	first, second, table := writeLog(t, 4), writeLog(t, 5), filepath.Join(t.TempDir(), "table")
 	logkiln(t, "load", first, "--into", table)
 	b := openDashboard(t, table)
 	b.expectTop(first)

@@ -86,7 +86,7 @@ func openReport(t *testing.T, lang string) *tab {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer release()
+	defer func() { _ = release() }()
 	file, err := save(t, web.About{Lang: lang, Inputs: []string{"/private/<i>&.log"}, Where: "path != '</script>'", Report: definition}, planned.Tables(), results)
 	if err != nil {
 		t.Fatal(err)

@@ -135,7 +135,7 @@ func (j *job) deliverTo(ctx context.Context, l *ledger, read []string, tables []
 	j.out.sink.Inputs, j.out.sink.Stdout = read, j.streams.Out
 	about := web.About{Inputs: j.inputs, Where: j.where.String()}
 	if j.input != nil {
-		about.Report = j.input.Format().Report
+		about.Report, j.out.database.Guessed = j.input.Format().Report, j.input.Plan().Empty
 	}
 	output, err := j.out.open(ctx, tables, about)
 	if err != nil {

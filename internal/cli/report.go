@@ -43,7 +43,7 @@ func runReport(ctx context.Context, j *job, options report.Options, inputs []str
 		return err
 	}
 	if options.Panels, options.Chinese = trimAll(options.Panels), j.out.lang == "zh"; j.input.Plan().Empty {
-		options.Panels = nil // its format, and so its panels, are not known
+		j.out.database.Panels, options.Panels = options.Panels, nil // its format, and so its panels, are not known
 	}
 	f := j.input.Format()
 	planned, err := report.New(f.Report, f.Roles, j.input.Schema(), options)

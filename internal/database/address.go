@@ -8,11 +8,13 @@ import (
 	"logkiln/internal/usage"
 )
 
-// IsURL reports whether a destination is meant as a database.
+// IsURL reports whether a destination is meant as a database. That includes a mistyped URL with
+// a password, which messages about files would repeat.
 func IsURL(destination string) bool {
-	scheme, _, found := strings.Cut(strings.ToLower(destination), "://")
+	scheme, rest, found := strings.Cut(strings.ToLower(destination), ":")
 	_, known := isPostgres[scheme]
-	return found && known || strings.HasPrefix(scheme, "jdbc:")
+	isStore := scheme == "file" || scheme == "hdfs" || strings.HasPrefix(scheme, "s3")
+	return found && (known || scheme == "jdbc" || !isStore && strings.HasPrefix(rest, "//") && strings.Contains(rest, "@"))
 }
 
 var isPostgres = map[string]bool{"mysql": false, "mariadb": false, "postgres": true, "postgresql": true}

@@ -42,11 +42,13 @@ func TestWrongUsage(t *testing.T) {
 		"not of the form":       {URL: "mysql://u:secret/db", Table: "t"},
 		"names no database":     {URL: "mysql://u:secret@127.0.0.1", Table: "t"},
 		"exports to":            {URL: "jdbc:oracle:thin:u/secret@127.0.0.1", Table: "t"},
+		"mariadb:// and":        {URL: "mysq://u:secret@127.0.0.1/db"},
+		"or without jdbc":       {URL: "mysql:/u:secret@127.0.0.1/db"},
 		"TLS parameter":         {URL: url + "?trustCertificateKeyStorePassword=secret", Table: "t"},
 		"sslmode":               {URL: "postgres://u:secret@127.0.0.1/db?sslmode=x&sslpassword=secret", Table: "t"},
 	} {
 		_, err := Open(t.Context(), options, []sink.Table{{Schema: hits().Schema()}})
-		if (site{T: t}).fails(err, want); !usage.Is(err) {
+		if (site{T: t}).fails(err, want); !usage.Is(err) || !IsURL(options.URL) {
 			t.Errorf("%v is not wrong usage", err)
 		}
 	}

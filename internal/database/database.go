@@ -28,6 +28,10 @@ type Options struct {
 	Mode       string
 	Key        []string
 	AllowEmpty bool
+	// Guessed says that the input has no rows, so that its format and the tables' columns are made
+	// up. Panels is --panel, which is needed only then.
+	Guessed bool
+	Panels  []string
 }
 
 const (
@@ -50,6 +54,8 @@ type dialect interface {
 	holdsNUL() bool
 	// describe returns nil for a table that does not exist.
 	describe(ctx context.Context, conn *sql.Conn, name tableName) (*definition, error)
+	// commentedQuery lists the tables of a schema, which may be "", that have a comment.
+	commentedQuery() string
 	// lock waits for other exports to these tables, and holds them off until conn closes.
 	lock(ctx context.Context, conn *sql.Conn, ids []int64) error
 	// begin makes the missing tables and the staging ones, and leaves a transaction open.
@@ -87,11 +93,8 @@ type output struct {
 
 // Open connects and checks that the tables can take the results, before any log is read.
 func Open(ctx context.Context, options Options, tables []sink.Table) (sink.Output, error) {
-	if err := options.check(tables); err != nil {
-		return nil, err
-	}
 	address, err := parseAddress(options.URL)
-	if err != nil {
+	if err = cmp.Or(err, options.check(tables)); err != nil {
 		return nil, err
 	}
 	open := openMySQL
@@ -105,6 +108,11 @@ func Open(ctx context.Context, options Options, tables []sink.Table) (sink.Outpu
 	// With no idle connections, closing one ends its transaction, locks and temporary tables.
 	o.db.SetMaxIdleConns(0)
 	err = o.connected(ctx, func(conn *sql.Conn) error {
+		if options.Guessed {
+			if o.tables, err = o.standIns(ctx, conn); err != nil {
+				return o.failure("list the tables of "+o.label, err)
+			}
+		}
 		_, err := o.inspect(ctx, conn)
 		return err
 	})
@@ -127,7 +135,7 @@ func (o Options) check(tables []sink.Table) error {
 	}
 	for _, table := range tables {
 		for _, key := range o.Key {
-			if _, err := table.Schema.Index(key); err != nil {
+			if _, err := table.Schema.Index(key); err != nil && !o.Guessed {
 				return fmt.Errorf("--key does not fit %s: %w", o.nameOf(table), err)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"logkiln/internal/account"
+	"logkiln/internal/batch"
 	"logkiln/internal/sink"
 )
 
@@ -33,15 +34,26 @@ func (e *export) run(ctx context.Context, results []sink.Result) (err error) {
 	if err := e.begin(ctx, e.conn, e.targets); err != nil {
 		return e.failure("prepare the tables in "+e.label, err)
 	}
-	var rows int64
-	for i, t := range e.targets {
+	for _, t := range e.targets {
 		if err := e.clear(ctx, t); err != nil {
 			return e.failure("delete the rows of "+t.name.String(), err)
 		}
-		if err := e.send(ctx, t, results[i].Rows); err != nil {
+	}
+	var rows int64
+	for i, result := range results {
+		if e.options.Guessed {
+			// The run still has to count the lines.
+			_, err = batch.Collect(ctx, result.Rows)
+		} else {
+			err = e.send(ctx, e.targets[i], result.Rows)
+			rows += e.targets[i].rows
+		}
+		if err != nil {
 			return err
 		}
-		rows += t.rows
+	}
+	if e.options.Guessed && len(e.targets) == 0 && !e.options.keepsRows() {
+		e.summary.Notes = append(e.summary.Notes, "No table was made, since empty input does not show its columns; --format names them.")
 	}
 	for _, t := range e.targets {
 		if err := e.merge(ctx, t); err != nil {
@@ -80,7 +92,7 @@ func lockID(name tableName) int64 {
 
 // clear uses DELETE, which is part of the transaction and hidden from readers, unlike TRUNCATE.
 func (e *export) clear(ctx context.Context, t *target) error {
-	if !t.exists || e.options.keepsRows() || e.options.Mode == "" && t.comment != markReplaceable {
+	if !t.exists || e.options.keepsRows() || e.options.Mode == "" && !t.isReplaceable() {
 		return nil
 	}
 	deleted, err := e.change(ctx, e.conn, "DELETE FROM "+t.table)

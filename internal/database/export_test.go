@@ -127,6 +127,30 @@ func TestEmptyInputDoesNotEmptyATable(t *testing.T) {
 	})
 }
 
+func TestEmptyInputOfNoKnownFormat(t *testing.T) {
+	onEveryServer(t, func(s site) {
+		guess := func(options Options, name string) error {
+			options.Guessed = true
+			return s.report(options, &account.Summary{Files: 1}, panel{name, rowsOf("made_up:int", 0)})
+		}
+		s.succeeds(guess(Options{}, ""))
+		s.succeeds(guess(Options{}, "totals"))
+		s.hasTables("")
+
+		const counts = "SELECT (SELECT COUNT(*) FROM t_a), (SELECT COUNT(*) FROM t_b), (SELECT COUNT(*) FROM t_other)"
+		s.succeeds(s.report(Options{}, &account.Summary{}, panel{"a", hits("/a", 1)}, panel{"b", hits("/b", 1)}))
+		s.succeeds(s.export(Options{Table: "t_other"}, hits("/c", 1)))
+		s.fails(guess(Options{}, "totals"), "--allow-empty")
+		s.fails(guess(Options{Table: "t_other"}, ""), "--allow-empty")
+		s.succeeds(guess(Options{Mode: "upsert", Key: []string{"path"}}, "totals"))
+		s.holds(counts, "1,1,1")
+		s.succeeds(guess(Options{AllowEmpty: true, Panels: []string{"b"}}, "totals"))
+		s.holds(counts, "1,0,1")
+		s.succeeds(guess(Options{AllowEmpty: true}, "totals"))
+		s.holds(counts, "0,0,1")
+	})
+}
+
 func TestUpsert(t *testing.T) {
 	onEveryServer(t, func(s site) {
 		upsert := Options{Mode: "upsert", Key: []string{"path"}}

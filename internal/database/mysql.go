@@ -69,6 +69,10 @@ func (*mySQL) describe(ctx context.Context, conn *sql.Conn, name tableName) (*de
 	return &found, err
 }
 
+func (*mySQL) commentedQuery() string {
+	return "SELECT table_name FROM information_schema.tables WHERE table_schema = COALESCE(NULLIF(?, ''), DATABASE()) AND table_comment = ? ORDER BY 1"
+}
+
 func (*mySQL) lock(ctx context.Context, conn *sql.Conn, ids []int64) error {
 	for _, id := range ids {
 		var held sql.NullBool
@@ -84,7 +88,7 @@ func (*mySQL) lock(ctx context.Context, conn *sql.Conn, ids []int64) error {
 
 func (m *mySQL) begin(ctx context.Context, conn *sql.Conn, targets []*target) error {
 	// Old and new tables together have no one step that could publish both, but the commit.
-	if !slices.ContainsFunc(targets, func(t *target) bool { return t.exists }) {
+	if len(targets) > 0 && !slices.ContainsFunc(targets, func(t *target) bool { return t.exists }) {
 		if err := m.hide(ctx, conn, targets); err != nil {
 			return err
 		}

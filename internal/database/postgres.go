@@ -113,6 +113,11 @@ func (p postgres) describe(ctx context.Context, conn *sql.Conn, name tableName) 
 	return &found, err
 }
 
+func (postgres) commentedQuery() string {
+	return `SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+		WHERE (nspname = $1 OR $1 = '' AND pg_table_is_visible(c.oid)) AND obj_description(c.oid, 'pg_class') = $2 ORDER BY 1`
+}
+
 func (postgres) lock(ctx context.Context, conn *sql.Conn, ids []int64) error {
 	// A stricter level would hide the rows of the export that this one waited for.
 	statements := []string{"BEGIN ISOLATION LEVEL READ COMMITTED", "SET LOCAL idle_in_transaction_session_timeout = 0"}

@@ -19,6 +19,13 @@ const (
 	markHistory     = "Written by logkiln: holds the rows of several runs"
 )
 
+// panelMark is markReplaceable for a report's tables, and tells them from those of other exports.
+func (o Options) panelMark() string {
+	return fmt.Sprintf("%s (report %08x)", markReplaceable, uint32(lockID(o.nameOf(sink.Table{}))))
+}
+
+func (t *target) isReplaceable() bool { return strings.HasPrefix(t.comment, markReplaceable) }
+
 type tableName struct{ schema, name string }
 
 func (n tableName) String() string {
@@ -95,7 +102,8 @@ func (o *output) inspect(ctx context.Context, conn *sql.Conn) ([]*target, error)
 		}
 		targets[i] = t
 	}
-	return targets, nil
+	// A table of made-up columns would not fit the rows of later runs.
+	return slices.DeleteFunc(targets, func(t *target) bool { return o.options.Guessed && !t.exists }), nil
 }
 
 // fit finds the target's columns and mark, or says why the result cannot go there.
@@ -109,9 +117,13 @@ func (o *output) fit(ctx context.Context, conn *sql.Conn, t *target) error {
 	if err != nil {
 		return o.failure("read the definition of "+t.name.String(), err)
 	}
-	t.mark = markReplaceable
-	if o.options.keepsRows() {
+	switch {
+	case o.options.keepsRows():
 		t.mark = markHistory
+	case t.result.Name != "":
+		t.mark = o.options.panelMark()
+	default:
+		t.mark = markReplaceable
 	}
 	if found == nil {
 		for _, field := range t.result.Schema.Fields {
@@ -119,16 +131,16 @@ func (o *output) fit(ctx context.Context, conn *sql.Conn, t *target) error {
 		}
 		return nil
 	}
-	if t.exists, t.comment = true, found.comment; t.comment != markReplaceable {
+	if t.exists, t.comment = true, found.comment; !t.isReplaceable() || !o.options.keepsRows() {
 		t.mark = t.comment
 	}
 	if found.unfit != "" {
 		return fmt.Errorf("cannot write to %s: %s", t.name, found.unfit)
 	}
-	if err := t.matchColumns(found.columns); err != nil {
+	if err := t.matchColumns(found.columns); err != nil && !o.options.Guessed {
 		return err
 	}
-	if o.options.Mode == "" && t.comment != markReplaceable {
+	if o.options.Mode == "" && !t.isReplaceable() {
 		return o.requireEmpty(ctx, conn, t)
 	}
 	return nil

@@ -25,7 +25,7 @@ func plainGoals(more ...goal) []goal { return append([]goal{faster(2), quarterOf
 
 func coreSuite() suite {
 	steady := plainGoals(underMemory(steadyMemory))
-	return suite{name: "core", budget: 12 * time.Second, jobs: []job{
+	return suite{name: "core", budget: 14 * time.Second, jobs: []job{
 		{
 			name: "top-ids", title: "top ids of one type", input: courseLog, output: ".tsv", goals: steady,
 			logkiln: logkiln(topVideos),

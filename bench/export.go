@@ -22,7 +22,7 @@ var (
 
 // exportSuite has logkiln read a raw log into an empty table, and each server load the same rows from a ready file.
 func exportSuite() suite {
-	return suite{name: "export", budget: 25 * time.Second, jobs: []job{
+	return suite{name: "export", budget: 15 * time.Second, jobs: []job{
 		exportJob("mysql", "MySQL", "LOAD DATA", loadData),
 		exportJob("mariadb", "MariaDB", "LOAD DATA", loadData),
 		exportJob("postgres", "PostgreSQL", "COPY", copyFrom),

@@ -9,7 +9,7 @@ import (
 // A suite is a list of jobs, and one table of the performance page.
 type suite struct {
 	name   string
-	budget time.Duration // a job is repeated until it has taken this long
+	budget time.Duration // for the repeats of each job
 	jobs   []job
 }
 

@@ -30,6 +30,8 @@ type entry struct {
 	contender
 	cost
 	trial *trial
+	// elapsed is all that its last run took, with what is not counted.
+	elapsed time.Duration
 }
 
 func (e *entry) rank() float64 {
@@ -80,28 +82,40 @@ func (b *bench) measure(j *job, budget time.Duration) (*result, error) {
 	entries := b.enter(j, values)
 	r.logkiln, r.rivals = entries[0], entries[1:]
 
-	deadline := time.Now().Add(budget)
 	if err := runAndCompare(entries); err != nil {
 		return nil, err
 	}
 	for runs := 1; ; runs++ {
-		slices.SortFunc(r.rivals, func(a, b *entry) int { return cmp.Compare(a.rank(), b.rank()) })
 		for _, e := range entries {
 			if err := os.RemoveAll(e.trial.out); err != nil {
 				return nil, err
 			}
 		}
-		if runs == maxRuns || time.Now().After(deadline) {
+		leaders := r.leaders()
+		for _, e := range leaders {
+			budget -= e.elapsed
+		}
+		if runs == maxRuns || budget < 0 {
 			return r, nil
 		}
-		for _, e := range entries {
-			if e == r.logkiln || e.Wall < r.rivals[0].Wall*farBehind {
-				if err := e.runOnce(); err != nil {
-					return nil, err
-				}
+		for _, e := range leaders {
+			if err := e.runOnce(); err != nil {
+				return nil, err
 			}
 		}
 	}
+}
+
+// leaders ranks the rivals, and returns logkiln and those that are worth another run.
+func (r *result) leaders() []*entry {
+	slices.SortFunc(r.rivals, func(a, b *entry) int { return cmp.Compare(a.rank(), b.rank()) })
+	leaders := []*entry{r.logkiln}
+	for _, e := range r.rivals {
+		if e.rank() < r.rivals[0].Wall*farBehind {
+			leaders = append(leaders, e)
+		}
+	}
+	return leaders
 }
 
 // enter lists the contenders that will run, logkiln first.
@@ -142,7 +156,9 @@ func (e *entry) runOnce() error {
 	if err := os.RemoveAll(e.trial.out); err != nil {
 		return err
 	}
+	start := time.Now()
 	spent, err := e.run(e.trial)
+	e.elapsed = time.Since(start)
 	if err != nil {
 		return fmt.Errorf("%s failed: %w", e.name, err)
 	}

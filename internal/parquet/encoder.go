@@ -18,6 +18,9 @@ const (
 type Encoder struct {
 	columns []columnEncoder
 	rows    int64
+	// TrialRows lets small row groups share one trial of how to compress each column, until they
+	// have so many rows. A group's bytes then depend on the groups before it.
+	TrialRows, sinceTrial int64
 }
 
 // EncodedGroup is a finished row group, which shares no memory with its Encoder.
@@ -30,7 +33,6 @@ type EncodedGroup struct {
 type chunk struct {
 	meta              format.ColumnMetaData
 	dictionary, pages []byte
-	efforts           [format.RLEDictionary + 1]effort // by encoding
 }
 
 // valueEncoder gathers the values of one column that are not NULL, a page at a time.
@@ -48,11 +50,17 @@ type valueEncoder interface {
 }
 
 type columnEncoder struct {
-	field  batch.Field
-	values valueEncoder
-	rows   int    // of the open page
-	nulls  []bool // of the open page; empty until it has a NULL
-	chunk  chunk
+	field   batch.Field
+	values  valueEncoder
+	rows    int    // of the open page
+	nulls   []bool // of the open page; empty until it has a NULL
+	chunk   chunk
+	efforts efforts
+}
+
+type efforts struct {
+	pages      [format.RLEDictionary + 1]effort // by encoding
+	dictionary effort
 }
 
 // NewEncoder returns an encoder for batches of these fields.
@@ -97,13 +105,18 @@ func (e *Encoder) Size() int {
 // Finish returns the open row group, which may be empty, and begins the next.
 func (e *Encoder) Finish() (*EncodedGroup, error) {
 	group := &EncodedGroup{rows: e.rows, chunks: make([]chunk, len(e.columns))}
+	if e.sinceTrial += e.rows; e.sinceTrial >= e.TrialRows {
+		e.sinceTrial = 0
+	}
 	e.rows = 0
 	for i := range e.columns {
 		c := &e.columns[i]
 		if err := c.finish(); err != nil {
 			return nil, err
 		}
-		group.chunks[i], c.chunk = c.chunk, chunk{}
+		if group.chunks[i], c.chunk = c.chunk, (chunk{}); e.sinceTrial == 0 {
+			c.efforts = efforts{}
+		}
 	}
 	return group, nil
 }
@@ -168,7 +181,7 @@ func (c *columnEncoder) endPage() error {
 		RepetitionLevelEncoding: format.RLE,
 		Statistics:              format.Statistics{NullCount: int64(nulls)},
 	})
-	c.chunk.pages, err = work.appendSealed(c.chunk.pages, &c.chunk.meta, &header, encoding, page, &c.chunk.efforts[encoding])
+	c.chunk.pages, err = work.appendSealed(c.chunk.pages, &c.chunk.meta, &header, encoding, page, &c.efforts.pages[encoding])
 	c.chunk.meta.NumValues += int64(c.rows)
 	c.chunk.meta.Statistics.NullCount += int64(nulls)
 	c.rows, c.nulls = 0, c.nulls[:0]
@@ -191,6 +204,6 @@ func (c *columnEncoder) finish() error {
 	header := format.PageHeader{Type: format.DictionaryPage}
 	header.DictionaryPageHeader.Set(format.DictionaryPageHeader{NumValues: int32(count), Encoding: format.Plain})
 	var err error
-	c.chunk.dictionary, err = work.appendSealed(c.chunk.dictionary, meta, &header, format.Plain, dictionary, new(effort))
+	c.chunk.dictionary, err = work.appendSealed(c.chunk.dictionary, meta, &header, format.Plain, dictionary, &c.efforts.dictionary)
 	return err
 }

@@ -160,7 +160,7 @@ func (w *daySorter) groupOf(day int64) (*openGroup, error) {
 	if last := len(w.spare) - 1; last >= 0 {
 		group.encoder, w.spare = w.spare[last], w.spare[:last]
 	} else {
-		group.encoder = parquet.NewEncoder(w.stager.schema.Fields)
+		group.encoder = newEncoder(w.stager.schema.Fields)
 	}
 	w.open = append(w.open, group)
 	return group, nil

@@ -103,6 +103,13 @@ func (s Staging) writeDay(ctx context.Context, schema batch.Schema, day string, 
 // A row group of a groupWriter ends at either limit, which keeps readers' threads busy and memory small.
 const groupRows, groupBytes = 1 << 19, 24 << 20
 
+func newEncoder(fields []batch.Field) *parquet.Encoder {
+	encoder := parquet.NewEncoder(fields)
+	// A trial takes as long as compressing a small day.
+	encoder.TrialRows = groupRows / 2
+	return encoder
+}
+
 // groupWriter writes batches of any size to a file, as row groups of a good one.
 type groupWriter struct {
 	fields  []batch.Field
@@ -112,7 +119,7 @@ type groupWriter struct {
 
 func (w *groupWriter) begin(file *parquet.Writer) {
 	if w.file = file; w.encoder == nil || w.encoder.Rows() > 0 {
-		w.encoder = parquet.NewEncoder(w.fields)
+		w.encoder = newEncoder(w.fields)
 	}
 }
 
@@ -133,7 +140,7 @@ func (w *groupWriter) flush() error {
 	}
 	// The buffers that an encoder keeps count towards its size, and would end the next group early.
 	if w.encoder.Size() > groupBytes/2 {
-		w.encoder = parquet.NewEncoder(w.fields)
+		w.encoder = newEncoder(w.fields)
 	}
 	return w.file.Append(group)
 }

@@ -26,8 +26,9 @@ func Layout(strftime string) (string, error) {
 		if !known {
 			return "", fmt.Errorf("the time layout %q has %%%c; logkiln reads %%Y %%y %%m %%b %%B %%d %%e %%j %%a %%A %%H %%I %%M %%S %%f %%p %%z %%F %%T %%D %%R", strftime, strftime[i])
 		}
-		// Numbers may lack their leading zero, except where no separator ends them.
-		if len(conversion) == 1 && conversion != "%" && (strings.HasPrefix(strftime[i+1:], "%") || i > 2 && strftime[i-3] == '%') {
+		// Numbers may lack their leading zero, except where no separator ends them, and after an
+		// underscore, which package time would take for padding.
+		if len(conversion) == 1 && conversion != "%" && (strings.HasPrefix(strftime[i+1:], "%") || i > 2 && strftime[i-3] == '%' || strings.HasSuffix(layout.String(), "_")) {
 			conversion = "0" + conversion
 		}
 		layout.WriteString(conversion)

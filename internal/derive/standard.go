@@ -8,6 +8,7 @@ import (
 	"logkiln/internal/clock"
 	"logkiln/internal/format"
 	"logkiln/internal/geo"
+	"logkiln/internal/parse"
 	"logkiln/internal/useragent"
 )
 
@@ -153,14 +154,16 @@ func (c *Catalog) partOfTime(instants *node, part string) *node {
 
 func fileNamer(e *Evaluator) step {
 	var dict *batch.Dict
+	var name string
 	return func(_, out []*batch.Column, rows int) error {
-		if dict == nil || dict.Values[0] != e.File.Name {
-			dict = &batch.Dict{Values: []string{e.File.Name}}
+		if dict == nil || name != e.File.Name {
+			// A file's name may be in any encoding.
+			name, dict = e.File.Name, &batch.Dict{Values: []string{string(parse.AppendValid(nil, e.File.Name))}}
 		}
 		column := out[0]
 		column.Resize(rows)
 		for row := range column.Text {
-			column.Text[row] = e.File.Name
+			column.Text[row] = dict.Values[0]
 		}
 		column.Dict, column.Codes = dict, batch.Resized(column.Codes, rows)
 		clear(column.Codes)

@@ -3,9 +3,7 @@ package parse
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"logkiln/internal/batch"
@@ -14,8 +12,6 @@ import (
 const (
 	// sniffLines is how many lines decide a layout.
 	sniffLines = 40
-	// maxTitleLines is how many lines may stand above a header.
-	maxTitleLines = 10
 	// delimiters are those that a file may have in place of its format's.
 	delimiters = ",\t;\x01|"
 )
@@ -150,107 +146,6 @@ func (r record) fits(counts []int) bool {
 	return slices.ContainsFunc(counts, func(count int) bool {
 		return count == len(r.cells) || count < len(r.cells) && len(r.values()) <= count
 	})
-}
-
-// looksLikeName reports whether a cell could head a column, as a number, time or address cannot.
-func looksLikeName(cell string) bool {
-	digits := 0
-	for _, c := range cell {
-		if c >= '0' && c <= '9' {
-			digits++
-		}
-	}
-	return len(cell) <= 100 && 2*digits <= len(cell) && digits < 6 && strings.Count(cell, " ") < 8 &&
-		!strings.ContainsAny(cell, `{}"=\`) && !strings.Contains(cell, "://") && (len(cell) != 1 || digits == 0)
-}
-
-func allNames(cells []string) bool {
-	return !slices.ContainsFunc(cells, func(cell string) bool { return !looksLikeName(cell) })
-}
-
-func filled(cells []string) (count int) {
-	for _, cell := range cells {
-		if cell != "" {
-			count++
-		}
-	}
-	return count
-}
-
-// findHeader sets the lines to skip, and the columns where a header names them.
-func (t *table) findHeader(spec *Spec, layout *Layout) error {
-	var above []string
-	for _, r := range t.records[:min(len(t.records), maxTitleLines+1)] {
-		cells := r.values()
-		above = append(above, strings.Clone(r.text))
-		wide := 2*filled(cells) > len(r.cells)
-		switch {
-		case spec.Header == HeaderRequired:
-			if t.width > MaxColumns {
-				return fmt.Errorf("it has over %d columns, which is the limit", MaxColumns)
-			}
-			if len(r.cells) != max(t.width, 1) || !wide {
-				continue
-			}
-			if !allNames(cells) {
-				return errNoHeader
-			}
-			layout.Columns, layout.Cells, layout.Skip, layout.Named = distinctNames(cells), []int{len(r.cells)}, above, true
-			return nil
-		case namesColumns(cells, spec.Columns):
-			layout.Columns, layout.Skip, layout.Named = cells, above, true
-			if len(cells) > slices.Max(layout.Cells) {
-				layout.Cells = []int{len(cells)}
-			}
-		case spec.Header == HeaderNone:
-		case r.fits(layout.Cells) && allNames(cells):
-			layout.Skip = above
-		case !layout.Named && len(above) == len(layout.Skip)+1 && isTitle(cells) && t.fitting > 0:
-			layout.Skip = above
-		case r.fits(layout.Cells):
-			return nil
-		}
-	}
-	if spec.Header == HeaderRequired {
-		return errNoHeader
-	}
-	return nil
-}
-
-var errNoHeader = errors.New("it has no header; --columns NAME:TYPE,… names the columns of delimited text")
-
-// isTitle tells a title from a damaged row, which begins or goes on with a number or an address.
-func isTitle(cells []string) bool {
-	return filled(cells) <= 3 && !slices.ContainsFunc(cells, func(cell string) bool {
-		return cell != "" && (cell[0] >= '0' && cell[0] <= '9') && !strings.Contains(cell, " ")
-	})
-}
-
-// namesColumns reports whether cells name all the columns, in any order and case. If so, it
-// spells them as the columns do.
-func namesColumns(cells, columns []string) bool {
-	spelt := slices.Clone(cells)
-	for _, column := range columns {
-		i := slices.IndexFunc(cells, func(cell string) bool { return strings.EqualFold(cell, column) })
-		if i < 0 {
-			return false
-		}
-		spelt[i] = column
-	}
-	copy(cells, distinctNames(spelt))
-	return true
-}
-
-// distinctNames numbers the repeats among names, so that no column hides another.
-func distinctNames(names []string) []string {
-	taken := map[string]bool{}
-	for i, name := range names {
-		for n := 2; name != "" && taken[names[i]]; n++ {
-			names[i] = name + "_" + strconv.Itoa(n)
-		}
-		taken[names[i]] = true
-	}
-	return names
 }
 
 // findDialect decides on quotes, spaces and escapes. Commas and semicolons mean CSV. Tabs may

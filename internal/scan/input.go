@@ -92,11 +92,7 @@ func Open(ctx context.Context, inputs []string, options Options) (*Input, error)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := found.plan(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	return FromPlan(plan)
+	return (&Sources{found: found}).Open(ctx, options)
 }
 
 // OpenFiles is Open for logs that are found already.

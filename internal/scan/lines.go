@@ -98,7 +98,7 @@ func (r *logReader) parse(chunk readChunk) error {
 	if err != nil {
 		return err
 	}
-	if r.decoder != nil {
+	if r.decoder != nil && !chunk.file.Marked {
 		if chunk.Text, err = r.decoder.Bytes(chunk.Text); err != nil {
 			return fmt.Errorf("%s: %w", chunk.file.Name(), err)
 		}

@@ -3,7 +3,6 @@ package scan
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -45,22 +44,14 @@ func (f *found) planStored(ctx context.Context, options Options) (Plan, error) {
 	if f.tables != nil {
 		main, zone = f.tables[0].format, f.tables[0].Zone
 	}
-	if len(options.Geo) > 0 && slices.ContainsFunc(set.Fields, func(field batch.Field) bool { return field.Name == main.Roles.Address }) {
-		// The places that were stored came from other data.
+	if len(options.Geo)+len(options.TrustedProxies) > 0 && slices.ContainsFunc(set.Fields, func(field batch.Field) bool { return field.Name == main.Roles.Address }) {
+		// The places that were stored came from other data, or are those of the proxies.
 		set.Fields = slices.DeleteFunc(set.Fields, func(field batch.Field) bool {
 			return slices.Contains(geo.Fields, field.Name) && main.Field(field.Name) == nil
 		})
 	}
 	zone = cmp.Or(options.Zone, zone, main.Zone, time.UTC.String())
 	return Plan{Options: options, Formats: []*format.Format{main}, Stored: append([]batch.Field{}, set.Fields...), Zone: zone}, nil
-}
-
-func isKin(a, b *format.Format) bool {
-	return a.Name == b.Name || a.Family != "" && a.Family == b.Family
-}
-
-func kinError(nameA string, a *format.Format, nameB string, b *format.Format) error {
-	return fmt.Errorf("%s is in the format %s, but %s is %s, and their fields differ; read them apart", nameA, a.Name, nameB, b.Name)
 }
 
 // formatOfColumns gives Parquet files the roles, derived fields and panels of the format that
@@ -97,14 +88,7 @@ func sourceFormat(columns []batch.Field, options Options) (best *format.Format, 
 		return options.Use, nil
 	}
 	if options.Format != "" {
-		entry, err := format.Choose(options.Format)
-		if err == nil {
-			best, err = entry.Load()
-		}
-		if err != nil {
-			return nil, usage.Errorf("%w", err)
-		}
-		return best, nil
+		return loadFormat(options.Format)
 	}
 	entries, err := format.Library()
 	if err != nil {

@@ -33,7 +33,7 @@ func lookUpEncoding(name string) (encoding.Encoding, error) {
 
 // isUTF16 reports whether newlines are not single bytes, so that the whole file must be decoded
 // before it is cut into chunks.
-func isUTF16(name string) bool { return strings.HasPrefix(strings.ToLower(name), "utf-16") }
+func isUTF16(name string) bool { return strings.HasPrefix(EncodingName(name), "utf-16") }
 
 // EncodingName returns one name for all the names of an encoding, and "" for UTF-8.
 func EncodingName(name string) string {

@@ -30,6 +30,8 @@ type File struct {
 	// Packed says that the content is not the stored bytes, so it can only be read from its
 	// start. Sample sets it.
 	Packed bool `json:"packed,omitempty"`
+	// Marked says that a byte-order mark names the encoding, whatever Encoding is. Sample sets it.
+	Marked bool `json:"marked,omitempty"`
 	// Spooled is where Spool has put a pipe's bytes.
 	Spooled string `json:"spooled,omitempty"`
 

@@ -21,7 +21,7 @@ const (
 )
 
 // Sample returns the file's first lines, about headBytes of them, in UTF-8. A full sample of
-// a plain file goes on with lines from fixed places up to its end. Sample sets Packed.
+// a plain file goes on with lines from fixed places up to its end. Sample sets Packed and Marked.
 func (f *File) Sample(ctx context.Context, headBytes int) ([]byte, error) {
 	var stored io.ReadCloser
 	if f.stream != nil {
@@ -33,11 +33,11 @@ func (f *File) Sample(ctx context.Context, headBytes int) ([]byte, error) {
 		}
 	}
 	defer stored.Close()
-	content, packed, err := unpack(stored, f.Encoding)
+	content, was, err := unpack(stored, f.Encoding)
 	if err != nil {
 		return nil, f.named(err)
 	}
-	if f.Packed = packed || f.stream != nil; !f.Packed {
+	if f.Packed, f.Marked = was.packed || f.stream != nil, was.marked; !f.Packed {
 		headBytes = int(min(int64(headBytes), f.Size+1))
 	}
 	head := NewChunker(io.NopCloser(content), 0, headBytes, nil)
@@ -55,7 +55,7 @@ func (f *File) Sample(ctx context.Context, headBytes int) ([]byte, error) {
 		}
 	}
 	decoder, err := NewDecoder(f.Encoding)
-	if decoder != nil {
+	if decoder != nil && !f.Marked {
 		return decoder.Bytes(sample)
 	}
 	return sample, err

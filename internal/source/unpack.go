@@ -51,43 +51,51 @@ var notLogs = []struct {
 	{0, "PAR1\x15", "is Parquet, which cannot be read from a pipe, compressed again, or together with logs"},
 }
 
-// unpack returns the content of stored bytes, and whether it differs from them.
-func unpack(stored io.Reader, encodingName string) (content io.Reader, packed bool, err error) {
+// wrapping is what stands between a file's stored bytes and its content.
+type wrapping struct {
+	// packed says that the two differ, and marked that the content had a byte-order mark.
+	packed, marked bool
+}
+
+// unpack returns the content of stored bytes.
+func unpack(stored io.Reader, encodingName string) (content io.Reader, was wrapping, err error) {
 	head, content, err := peek(stored)
 	for _, c := range compressions {
 		for _, magic := range c.magics {
-			if err != nil || packed || !strings.HasPrefix(head, magic) {
+			if err != nil || was.packed || !strings.HasPrefix(head, magic) {
 				continue
 			}
-			packed = true
+			was.packed = true
 			if content, err = c.open(content); err != nil {
-				return nil, false, c.explain(err)
+				return nil, was, c.explain(err)
 			}
 			head, content, err = peek(explained{content, c})
 		}
 	}
 	if err != nil {
-		return nil, false, err
+		return nil, was, err
 	}
 	for _, kind := range notLogs {
 		if len(head) > kind.at && strings.HasPrefix(head[kind.at:], kind.magic) {
-			return nil, false, errors.New(kind.advice)
+			return nil, was, errors.New(kind.advice)
 		}
 	}
 	if encodingName == "" {
 		encodingName = unmarkedUTF16(head)
 	}
-	if isUTF16(encodingName) || strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff") {
+	markedUTF16 := strings.HasPrefix(head, "\xff\xfe") || strings.HasPrefix(head, "\xfe\xff")
+	was.marked = markedUTF16 || strings.HasPrefix(head, "\ufeff")
+	if markedUTF16 || isUTF16(encodingName) {
 		named, _ := lookUpEncoding(encodingName)
-		packed = true
+		was.packed = true
 		if head, content, err = peek(transform.NewReader(content, unicode.BOMOverride(named.NewDecoder()))); err != nil {
-			return nil, false, err
+			return nil, was, err
 		}
 	}
 	if strings.Contains(strings.TrimSuffix(head, "\r"), "\r") && !strings.Contains(head, "\n") {
-		return crLines{content}, true, nil
+		content, was.packed = crLines{content}, true
 	}
-	return content, packed, nil
+	return content, was, nil
 }
 
 // unmarkedUTF16 names the encoding of a head that begins with ASCII in UTF-16, as is left when tail

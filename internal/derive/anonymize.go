@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"logkiln/internal/address"
 	"logkiln/internal/batch"
 	"logkiln/internal/geo"
-	"logkiln/internal/usage"
 )
 
 // The networks to which --anonymize cuts addresses.
@@ -15,53 +15,6 @@ const (
 	ipv4NetworkBits = 24
 	ipv6NetworkBits = 48
 )
-
-const forwardedForField = "forwarded_for"
-
-// ParseNetworks reads addresses and networks such as 10.0.0.0/8.
-func ParseNetworks(texts []string) ([]netip.Prefix, error) {
-	var networks []netip.Prefix
-	for _, text := range texts {
-		network, err := netip.ParsePrefix(text)
-		if address, addressErr := netip.ParseAddr(text); addressErr == nil {
-			network, err = address.Prefix(address.BitLen())
-		}
-		if err != nil {
-			return nil, usage.Errorf("%q is not an address or a network such as 10.0.0.0/8", text)
-		}
-		networks = append(networks, network)
-	}
-	return networks, nil
-}
-
-// behindProxies returns the client: the last address before those of trusted proxies. What stands
-// further left in X-Forwarded-For, the client may have made up.
-func (c *Catalog) behindProxies(peers *node) (*node, error) {
-	if c.format.Field(forwardedForField) == nil || slices.Contains(c.format.Field(c.format.Roles.Address).From, forwardedForField) {
-		return peers, nil
-	}
-	lists, err := c.role("address", forwardedForField, batch.Text)
-	if err != nil {
-		return nil, err
-	}
-	trusted := func(text string) bool {
-		address, err := netip.ParseAddr(text)
-		return err == nil && slices.ContainsFunc(c.options.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(address.Unmap().WithZone("")) })
-	}
-	return computed(batch.Text, stateless(func(in []*batch.Column, out *batch.Column, _ int) {
-		copy(out.Null, in[0].Null)
-		for row, client := range in[0].Text {
-			for list := in[1].Text[row]; list != "" && trusted(client); {
-				comma := strings.LastIndexByte(list, ',')
-				client, list = strings.TrimSpace(list[comma+1:]), list[:max(comma, 0)]
-				if withPort, err := netip.ParseAddrPort(client); err == nil {
-					client = withPort.Addr().String()
-				}
-			}
-			out.Text[row] = client
-		}
-	}), peers, lists), nil
-}
 
 // anonymized returns a field as users see it. Places are looked up from the whole address.
 func (c *Catalog) anonymized(name string, n *node) *node {
@@ -80,8 +33,8 @@ func (c *Catalog) anonymized(name string, n *node) *node {
 
 // anonymizeClient also cuts a host's name, which often spells its address, to its domain.
 func anonymizeClient(text string) string {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return network(address)
+	if client, ok := address.Parse(text); ok {
+		return network(client)
 	}
 	labels := strings.Split(text, ".")
 	if last := labels[len(labels)-1]; len(labels) > 2 && last != "" && last[0] >= 'A' {
@@ -90,17 +43,17 @@ func anonymizeClient(text string) string {
 	return Anonymize(text)
 }
 
-func network(address netip.Addr) string {
+func network(whole netip.Addr) string {
 	bits := ipv6NetworkBits
-	if address = address.Unmap(); address.Is4() {
+	if whole = whole.Unmap(); whole.Is4() {
 		bits = ipv4NetworkBits
 	}
-	prefix, _ := address.Prefix(bits)
+	prefix, _ := whole.Prefix(bits)
 	return prefix.Addr().String()
 }
 
 // Anonymize cuts every address in some text to its network. A version after a product's name,
-// as in Chrome/120.0.6.71, is no address.
+// as in Chrome/120.0.6.71, is no address unless a port follows it.
 func Anonymize(text string) string {
 	var out []byte
 	copied := 0
@@ -137,8 +90,8 @@ func findAddress(text string, start, end int) (from, to int, cut string) {
 		// The run may begin with the end of a word and a colon, and end in a port or punctuation.
 		for _, from := range []int{start, start + strings.IndexByte(run, ':') + 1} {
 			for _, to := range []int{start + len(strings.TrimRight(run, ".")), start + strings.LastIndexByte(run, ':')} {
-				if address, err := netip.ParseAddr(text[from:max(from, to)]); err == nil && (from == 0 || !isLetter(text[from-1]) || text[from-1] == 'n') {
-					return from, to, network(address)
+				if found, err := netip.ParseAddr(text[from:max(from, to)]); err == nil && (from == 0 || !isLetter(text[from-1]) || text[from-1] == 'n') {
+					return from, to, network(found)
 				}
 			}
 		}
@@ -151,8 +104,9 @@ func findAddress(text string, start, end int) (from, to int, cut string) {
 		if from > 0 && text[from-1] == '%' {
 			first = min(from+2, to) // the digits of an escape, as in %221.2.3.4%22
 		}
-		if address, err := netip.ParseAddr(text[first:to]); err == nil && !isVersion(text[:first]) {
-			return first, to, network(address)
+		hasPort := to+1 < end && text[to] == ':' && isDigit(text[to+1])
+		if ip, ok := address.ParseV4(text[first:to]); ok && (hasPort || !isVersion(text[:first])) {
+			return first, to, network(address.V4(ip))
 		}
 	}
 	return 0, 0, ""

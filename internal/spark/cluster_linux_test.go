@@ -110,6 +110,16 @@ func (u user) awaitNoExecutors() {
 	u.await("the executors end", func() bool { return len(u.marked("java"))+len(u.marked(workerFile)) == 0 })
 }
 
+func TestLauncherThatFailsOrIsMissing(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("SPARK_HOME", home)
+	t.Setenv("PATH", home)
+	fails(t, Options{}.Check(), "set SPARK_HOME")
+	check(os.WriteFile(filepath.Join(home, "spark-submit"), []byte("#!/bin/sh\necho \"Error: no $3 $4\" >&2; exit 1\n"), 0o755))
+	_, err := Prepare(t.Context(), Options{Master: "foo"}, "SELECT 1", nil, time.UTC)
+	fails(t, err, "Spark failed: no --master foo")
+}
+
 func TestOnARealCluster(t *testing.T) {
 	u := user{master: testenv.Require(t, "LOGKILN_TEST_SPARK"), dir: t.TempDir()}
 	u.binary = filepath.Join(u.dir, "logkiln")
@@ -191,7 +201,7 @@ func TestOnARealCluster(t *testing.T) {
 		check(os.WriteFile(filepath.Join(u.dir, "foreign"), foreign, 0o755))
 		u.failsOnSpark("cannot run on the executors", "top", "logs", "--worker-binary", "foreign")
 		u.failsOnSpark("not a Linux program", "top", "logs", "--worker-binary", "cut.gz")
-		u.failsOnSpark("`trafic`", "sql", "SELECT trafic FROM logs", "local")
+		u.failsOnSpark("`nothing`", "sql", "SELECT nothing FROM logs", "local")
 	})
 	test("sql", func(u user) {
 		const query = "SELECT city, -- it's; a comment\ncount(*) AS count, min(time) AS min_time, max(date) AS max_date, avg(day) AS avg_day\n" +

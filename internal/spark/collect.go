@@ -54,9 +54,9 @@ func collect(ctx context.Context, e engine, p *plan) (*outcome, error) {
 	return o, nil
 }
 
-func (o *outcome) openAll(ctx context.Context, channel int, use func(*io.SectionReader) error) error {
+func (o *outcome) eachResult(ctx context.Context, use func(*io.SectionReader) error) error {
 	for task := range o.manifests {
-		if err := o.open(ctx, channel, task, use); err != nil {
+		if err := o.open(ctx, resultChannel, task, use); err != nil {
 			return err
 		}
 	}

@@ -242,12 +242,12 @@ func TestLargeOutputsComeInBoundedPieces(t *testing.T) {
 	}
 	var got bytes.Buffer
 	take := func(content *io.SectionReader) error { _, err := got.ReadFrom(content); return err }
-	check(o.openAll(t.Context(), resultChannel, take))
+	check(o.eachResult(t.Context(), take))
 	if !bytes.Equal(got.Bytes(), slices.Concat(contents...)) || cluster.mostFetched != fetchChunks {
 		t.Errorf("got %d bytes, in up to %d chunks at once", got.Len(), cluster.mostFetched)
 	}
 	cluster.kept[0].data[0]++
-	fails(t, o.openAll(t.Context(), resultChannel, take), "run the command again")
+	fails(t, o.eachResult(t.Context(), take), "run the command again")
 }
 
 func TestAHundredThousandSplitsFitThePlan(t *testing.T) {

@@ -75,7 +75,7 @@ func (s *Scan) Run(ctx context.Context, to batch.Consumer) error {
 	return s.runJudged(ctx, func(o *outcome) error {
 		reader := parquet.NewReader(sentSchema(s.Schema()), time.UTC)
 		return batch.Serial{Columns: s.Schema(), Produce: func(ctx context.Context, yield func(*batch.Batch) error) error {
-			return o.openAll(ctx, resultChannel, func(rows *io.SectionReader) error {
+			return o.eachResult(ctx, func(rows *io.SectionReader) error {
 				file, err := parquet.Open(rows, rows.Size())
 				for group := 0; err == nil && group < file.RowGroups(); group++ {
 					err = reader.Read(file, group, func(b *batch.Batch) error { return yield(retyped(b, s.Schema())) })
@@ -110,7 +110,7 @@ func retyped(b *batch.Batch, schema batch.Schema) *batch.Batch {
 func (s *Scan) Aggregate(ctx context.Context, queries []aggregate.Query, into *aggregate.Set) error {
 	s.Queries = append([]aggregate.Query{}, queries...)
 	return s.runJudged(ctx, func(o *outcome) error {
-		return o.openAll(ctx, resultChannel, func(blocks *io.SectionReader) error {
+		return o.eachResult(ctx, func(blocks *io.SectionReader) error {
 			var block []byte
 			for in := bufio.NewReader(blocks); ; {
 				size, err := binary.ReadUvarint(in)

@@ -65,8 +65,8 @@ func startSession(ctx context.Context, options Options, dir string, settings, fi
 		arguments = append(arguments, "spark-internal")
 	}
 
-	ctx, stop := context.WithCancel(ctx)
-	s := &session{command: exec.CommandContext(ctx, program, arguments...), stop: stop, log: &driverLog{tell: options.tell}, dir: dir, mark: rand.Text()}
+	running, stop := context.WithCancel(ctx)
+	s := &session{command: exec.CommandContext(running, program, arguments...), stop: stop, log: &driverLog{tell: options.tell}, dir: dir, mark: rand.Text()}
 	s.command.Stderr, s.command.WaitDelay = s.log, stopGrace
 	// Before Java 18 the driver would read statements in the locale's encoding.
 	s.command.Env = append(os.Environ(), "SPARK_SUBMIT_OPTS="+os.Getenv("SPARK_SUBMIT_OPTS")+" -Dfile.encoding=UTF-8")

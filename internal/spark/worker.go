@@ -47,7 +47,8 @@ func Work(ctx context.Context, role string, in io.Reader, out, stderr io.Writer)
 	defer cancel()
 	// A killed executor's children would live on, and write files that nobody wants.
 	go func(parent int) {
-		for ; os.Getppid() == parent && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+		for os.Getppid() == parent && ctx.Err() == nil {
+			time.Sleep(50 * time.Millisecond)
 		}
 		cancel()
 	}(os.Getppid())
@@ -58,10 +59,17 @@ func Work(ctx context.Context, role string, in io.Reader, out, stderr io.Writer)
 	if errors.Is(err, fs.ErrNotExist) && !strings.Contains(err.Error(), "://") {
 		err = fmt.Errorf("%w; %s", err, sharedPaths)
 	}
-	if err != nil && ctx.Err() == nil {
-		fmt.Fprintln(stderr, failureMark+base64.StdEncoding.EncodeToString([]byte(err.Error())))
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; executors have their own credentials, not the client's", err)
 	}
-	return err
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	// Spark keeps only the last 2 KB of standard error, where the returned error goes too.
+	message := []byte(err.Error())
+	message = message[:min(len(message), 800)]
+	fmt.Fprintln(stderr, failureMark+base64.StdEncoding.EncodeToString(message))
+	return errors.New(string(message))
 }
 
 type worker struct {

@@ -48,8 +48,9 @@ type Fingerprint struct {
 // survey is what one pass over a file finds.
 type survey struct {
 	Fingerprint
-	nuls    int64 // before the content
-	hasLine bool
+	nuls     int64 // before the content
+	hasLine  bool
+	lastMark int64
 	// hashAt has the file's hash at the length of each log that it may continue.
 	hashAt map[int64]string
 }
@@ -174,7 +175,7 @@ func (s *surveyor) sum() uint64 {
 func (s *surveyor) hash() string { return fmt.Sprintf("%016x", s.sum()) }
 
 func (s *surveyor) mark() {
-	s.Marks = binary.BigEndian.AppendUint32(s.Marks, uint32(s.sum()))
+	s.Marks, s.lastMark = binary.BigEndian.AppendUint32(s.Marks, uint32(s.sum())), s.Length
 	switch s.markFrom = s.Length + s.Length/16 + 1; {
 	case s.Length < fineBytes:
 		s.markFrom, s.markBy = s.Length+1, s.Length+fineStep

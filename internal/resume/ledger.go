@@ -9,6 +9,7 @@ package resume
 import (
 	"bytes"
 	"slices"
+	"sort"
 )
 
 // remembered is how many names and stamps a log keeps: enough for a few copies that stay around.
@@ -73,7 +74,7 @@ func (x *index[State]) search(marks []byte) int {
 	return i
 }
 
-// refile gives a log a new fingerprint, by which holder finds it from now on.
+// refile gives a log a new fingerprint, by which beginningWith finds it from now on.
 func (x *index[State]) refile(log *Log[State], to Fingerprint) {
 	if log.Length > 0 {
 		i := x.search(log.Marks)
@@ -84,21 +85,10 @@ func (x *index[State]) refile(log *Log[State], to Fingerprint) {
 	x.byMarks = slices.Insert(x.byMarks, x.search(to.Marks), log)
 }
 
-// holder returns a log that has all of the file's content, or nil. An equal one comes first.
-func (x *index[State]) holder(file *survey) (longer *Log[State]) {
-	for _, log := range x.byMarks[x.search(file.Marks):] {
-		if !bytes.HasPrefix(log.Marks, file.Marks) || longer != nil && len(log.Marks) > len(file.Marks) {
-			break
-		}
-		if log.Length == file.Length && log.Hash == file.Hash {
-			return log
-		}
-		// Less than a line is too little to go by.
-		if log.Length > file.Length && file.hasLine && longer == nil {
-			longer = log
-		}
-	}
-	return longer
+// beginningWith returns the logs that have all these marks, first those that have no more.
+func (x *index[State]) beginningWith(marks []byte) []*Log[State] {
+	logs := x.byMarks[x.search(marks):]
+	return logs[:sort.Search(len(logs), func(i int) bool { return !bytes.HasPrefix(logs[i].Marks, marks) })]
 }
 
 // lengthsEndingIn returns the lengths of the logs whose marks are exactly these.

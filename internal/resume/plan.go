@@ -42,9 +42,6 @@ type Step[State any] struct {
 	ReplacesUnfinished, ReplacesAll bool
 }
 
-// Copy is a file that is passed over because a log of another name holds all its content.
-type Copy struct{ File, Of string }
-
 // Plan is what is new in some files.
 type Plan[State any] struct {
 	// Steps are in the order of the files.
@@ -57,8 +54,9 @@ type Plan[State any] struct {
 	logs    []*Log[State]
 	index   *index[State]
 	files   []*finding[State]
-	// seen has the logs that some file of this plan is the whole of; isRead, those with a step.
-	seen, isRead map[*Log[State]]bool
+	// seen has a file of this plan that is the whole of a log, and isRead the logs that have a step.
+	seen   map[*Log[State]]*source.File
+	isRead map[*Log[State]]bool
 }
 
 // finding is what is known of one file.
@@ -75,7 +73,7 @@ type finding[State any] struct {
 }
 
 func (l Ledger[State]) newPlan(options Options) *Plan[State] {
-	p := &Plan[State]{options: options, seen: map[*Log[State]]bool{}, isRead: map[*Log[State]]bool{}}
+	p := &Plan[State]{options: options, seen: map[*Log[State]]*source.File{}, isRead: map[*Log[State]]bool{}}
 	for _, log := range l {
 		p.logs = append(p.logs, &log)
 	}
@@ -91,12 +89,12 @@ func (p *Plan[State]) newLog() *Log[State] {
 func (l Ledger[State]) Plan(ctx context.Context, files []*source.File, options Options) (*Plan[State], error) {
 	p := l.newPlan(options)
 	p.index = newIndex(p.logs)
-	group, ctx := errgroup.WithContext(ctx)
+	group, examining := errgroup.WithContext(ctx)
 	group.SetLimit(filesAtOnce)
 	for i, file := range files {
 		found := &finding[State]{place: i, file: file}
 		p.files = append(p.files, found)
-		group.Go(func() error { return p.examine(ctx, found) })
+		group.Go(func() error { return p.examine(examining, found) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -106,18 +104,18 @@ func (l Ledger[State]) Plan(ctx context.Context, files []*source.File, options O
 	longestFirst := slices.Clone(p.files)
 	slices.SortStableFunc(longestFirst, func(a, b *finding[State]) int { return cmp.Compare(b.Length, a.Length) })
 	for _, found := range longestFirst {
-		if !p.recognise(found) {
+		if !p.recognise(ctx, found) {
 			unknown = append(unknown, found)
 		}
 	}
 	for _, found := range unknown {
-		if err := p.admit(found); err != nil {
+		if err := p.admit(ctx, found); err != nil {
 			return nil, err
 		}
 	}
 	slices.SortFunc(p.Steps, func(a, b Step[State]) int { return a.File - b.File })
 	slices.SortFunc(p.Copies, func(a, b Copy) int { return cmp.Compare(a.File, b.File) })
-	return p, nil
+	return p, ctx.Err()
 }
 
 func (p *Plan[State]) examine(ctx context.Context, f *finding[State]) (err error) {
@@ -161,24 +159,19 @@ func (p *Plan[State]) examine(ctx context.Context, f *finding[State]) (err error
 }
 
 // recognise plans a file that is empty, or is some state of a known log.
-func (p *Plan[State]) recognise(f *finding[State]) bool {
+func (p *Plan[State]) recognise(ctx context.Context, f *finding[State]) bool {
 	if f.Length == 0 {
 		return true
 	}
-	holder := f.stamped
-	if holder == nil {
-		holder = p.index.holder(&f.survey)
-	}
-	if holder != nil {
+	if holder := p.holder(ctx, f); holder != nil {
 		isWhole := holder.Length == f.Length
 		switch {
-		case p.options.Reload && !p.seen[holder] && isWhole:
+		case p.options.Reload && p.seen[holder] == nil && isWhole:
 			p.read(f, holder, true)
-		case p.options.Reload && !p.seen[holder] && f.resembles == holder:
+		case p.options.Reload && p.seen[holder] == nil && f.resembles == holder:
 			return false // its end was cut off by hand
 		default:
 			p.passOver(f, holder)
-			p.seen[holder] = p.seen[holder] || isWhole
 		}
 		return true
 	}
@@ -192,37 +185,21 @@ func (p *Plan[State]) recognise(f *finding[State]) bool {
 }
 
 // admit plans a file that no known log explains: a new log, or an edited one.
-func (p *Plan[State]) admit(f *finding[State]) error {
+func (p *Plan[State]) admit(ctx context.Context, f *finding[State]) error {
 	old := f.resembles
-	if old != nil && !p.seen[old] && (p.options.Reload || f.isEdit && p.options.ReloadEdited) {
+	if old != nil && p.seen[old] == nil && (p.options.Reload || f.isEdit && p.options.ReloadEdited) {
 		p.read(f, old, true)
 		return nil
 	}
-	if holder := p.index.holder(&f.survey); holder != nil {
+	if holder := p.holder(ctx, f); holder != nil {
 		p.passOver(f, holder)
 		return nil
 	}
-	if old != nil && !p.seen[old] && f.isEdit {
+	if old != nil && p.seen[old] == nil && f.isEdit {
 		return fmt.Errorf("%s has been edited since it was loaded, so most of its lines would be doubled; --reload replaces its rows, and --source NAME loads it as another log", f.file.Location)
 	}
 	p.read(f, p.newLog(), false)
 	return nil
-}
-
-func (p *Plan[State]) countPassed(given, name string, log *Log[State]) {
-	if slices.Contains(log.Names, name) && !p.isRead[log] {
-		p.Unchanged++
-	} else {
-		p.Copies = append(p.Copies, Copy{File: given, Of: log.Names[0]})
-	}
-}
-
-func (p *Plan[State]) passOver(f *finding[State], log *Log[State]) {
-	p.countPassed(f.file.Location, f.name, log)
-	// A stamp says that its file is the whole log, so a shorter copy gets none.
-	if log.Length == f.Length {
-		log.Names, log.Stamps = remember(log.Names, f.name), remember(log.Stamps, f.stamp)
-	}
 }
 
 func (p *Plan[State]) read(f *finding[State], log *Log[State], fromStart bool) {
@@ -230,7 +207,7 @@ func (p *Plan[State]) read(f *finding[State], log *Log[State], fromStart bool) {
 	if !fromStart {
 		step.Start, step.State, step.ReplacesUnfinished = f.nuls+log.Whole, log.State, log.Whole < log.Length
 	}
-	p.Steps, p.seen[log], p.isRead[log] = append(p.Steps, step), true, true
+	p.Steps, p.seen[log], p.isRead[log] = append(p.Steps, step), f.file, true
 	p.index.refile(log, f.Fingerprint)
 	log.Names, log.Stamps = remember(log.Names, f.name), remember(nil, f.stamp)
 }

@@ -154,6 +154,20 @@ func TestLogsThatBeginAlikeAreReadInFull(t *testing.T) {
 	}
 }
 
+func TestAShorterLogThatDiffersOnlyAtItsEndIsNoCopy(t *testing.T) {
+	for _, shared := range []int{1, 1000, 30_000} {
+		r, head := newReader(t), lines("h", 0, shared)
+		a, b, c := head+lines("a", 0, 9), head+lines("b", 0, 2), head+strings.TrimSpace(lines("a", 10, 11))
+		r.write("a.gz", a)
+		r.write("b", b)
+		r.wantNew(Options{}, a+b)
+		r.write("c", c)
+		r.write("copy", head+lines("b", 0, 1))
+		r.wantNew(Options{}, c)
+		r.wantNew(Options{}, "")
+	}
+}
+
 func TestSourcesKeepEqualLogsApart(t *testing.T) {
 	r, text := newReader(t), lines("a", 0, 30)
 	r.write("log", text)

@@ -86,3 +86,12 @@ func Number(addr netip.Addr) uint32 {
 	bytes := addr.As4()
 	return binary.BigEndian.Uint32(bytes[:])
 }
+
+// ParseNetwork reads a network such as 10.0.0.0/8, or an address as the network of it alone.
+func ParseNetwork(text string) (netip.Prefix, bool) {
+	if single, ok := Parse(text); ok {
+		return netip.PrefixFrom(single, single.BitLen()), true
+	}
+	network, err := netip.ParsePrefix(text)
+	return network, err == nil
+}

@@ -171,15 +171,3 @@ func (s *accountedScan) Run(ctx context.Context, to batch.Consumer) error {
 	err := s.Scan.Run(ctx, to)
 	return s.ledger.settle(s.summary, s.Summary(), err)
 }
-
-// settle takes the summary and the error with which a scan ended.
-func (l *ledger) settle(summary *account.Summary, scanned account.Summary, err error) error {
-	// The output may have counted already.
-	scanned.GuardedFormulas += summary.GuardedFormulas
-	scanned.EscapedNULs += summary.EscapedNULs
-	if *summary = scanned; err == nil && l.rejects != nil {
-		// A disk that is too full for the rejects must fail the run before its output is published.
-		err = l.rejects.buffer.Flush()
-	}
-	return err
-}

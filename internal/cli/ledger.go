@@ -60,6 +60,25 @@ func (f *ledgerFlags) open(ctx context.Context, streams Streams, inputs []string
 	return l, nil
 }
 
+// settle takes the summary and the error with which a scan ended.
+func (l *ledger) settle(summary *account.Summary, scanned account.Summary, err error) error {
+	// The output may have counted already.
+	scanned.GuardedFormulas += summary.GuardedFormulas
+	scanned.EscapedNULs += summary.EscapedNULs
+	if *summary = scanned; err != nil {
+		return err
+	}
+	return l.flush()
+}
+
+// flush lets a disk that is too full for the rejects fail the run before its output is published.
+func (l *ledger) flush() error {
+	if l.rejects == nil {
+		return nil
+	}
+	return l.rejects.buffer.Flush()
+}
+
 // finish takes the error with which the run ended, and returns the command's. The files are
 // published after an unreadable log too, since they say what is wrong with it.
 func (l *ledger) finish(summary *account.Summary, runErr error) error {
@@ -98,7 +117,7 @@ func (l *ledger) tell(summary *account.Summary) {
 			counts = append(counts, display.Count(count.n)+" "+count.what)
 		}
 	}
-	line := fmt.Sprintf("%s: %s; times in %s; %s s", summary.Format, strings.Join(counts, ", "), summary.Zone, fmt.Sprintf("%.2f", time.Since(l.started).Seconds()))
+	line := fmt.Sprintf("%s: %s; times in %s; %.2f s", summary.Format, strings.Join(counts, ", "), summary.Zone, time.Since(l.started).Seconds())
 	for _, text := range append([]string{line}, summary.Notes...) {
 		fmt.Fprintln(l.stderr, display.Printable(text))
 	}

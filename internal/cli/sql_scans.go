@@ -150,30 +150,22 @@ type accountedQuery struct {
 }
 
 func (q *accountedQuery) Run(ctx context.Context, to batch.Consumer) error {
-	err := q.Result.Run(ctx, firstRows{to, q.scans.stopProgress})
+	err := q.Result.Run(ctx, batch.Before(to, func(next batch.Worker) batch.Worker { return firstRows{next, q.scans.stopProgress} }))
 	q.scans.stopProgress()
 	q.scans.summarize(q.summary)
-	if err = cmp.Or(err, q.scans.unreadable); err == nil && q.scans.ledger.rejects != nil {
-		// A disk that is too full for the rejects must fail the run before its output is published.
-		err = q.scans.ledger.rejects.buffer.Flush()
+	if err = cmp.Or(err, q.scans.unreadable); err != nil {
+		return err
 	}
-	return err
+	return q.scans.ledger.flush()
 }
 
 // firstRows says when a result begins, since its rows may go to the screen that shows progress.
 type firstRows struct {
-	batch.Consumer
-	begin func()
-}
-
-func (c firstRows) NewWorker() batch.Worker { return firstRowsWorker{c.Consumer.NewWorker(), c.begin} }
-
-type firstRowsWorker struct {
 	batch.Worker
 	begin func()
 }
 
-func (w firstRowsWorker) Write(b *batch.Batch) error {
+func (w firstRows) Write(b *batch.Batch) error {
 	w.begin()
 	return w.Worker.Write(b)
 }

@@ -16,12 +16,8 @@ const forwardedForField = "forwarded_for"
 func ParseNetworks(texts []string) ([]netip.Prefix, error) {
 	var networks []netip.Prefix
 	for _, text := range texts {
-		text = strings.TrimSpace(text)
-		network, err := netip.ParsePrefix(text)
-		if single, ok := address.Parse(text); ok {
-			network, err = single.Prefix(single.BitLen())
-		}
-		if err != nil {
+		network, ok := address.ParseNetwork(strings.TrimSpace(text))
+		if !ok {
 			return nil, usage.Errorf("%q is not an address or a network such as 10.0.0.0/8", text)
 		}
 		networks = append(networks, network)

@@ -49,17 +49,6 @@ func Forced(f *format.Format) *Candidates {
 	return &Candidates{all: []*candidate{newCandidate(f)}, forced: true}
 }
 
-// Among returns the given formats as candidates.
-func Among(formats []*format.Format) *Candidates {
-	c := new(Candidates)
-	for _, f := range formats {
-		if !f.IsBase() {
-			c.all = append(c.all, newCandidate(f))
-		}
-	}
-	return c
-}
-
 // Library returns the user's formats and the built-in ones as candidates.
 func Library() (*Candidates, error) {
 	entries, err := format.Library()
@@ -77,7 +66,13 @@ func Library() (*Candidates, error) {
 	if err := loads.Wait(); err != nil {
 		return nil, err
 	}
-	return Among(formats), nil
+	c := new(Candidates)
+	for _, f := range formats {
+		if !f.IsBase() {
+			c.all = append(c.all, newCandidate(f))
+		}
+	}
+	return c, nil
 }
 
 // Detector tries candidates on samples. It serves one goroutine.

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strconv"
 	"strings"
 
@@ -173,11 +172,8 @@ func (c compiler) match(e *Expr, not bool) (test, error) {
 
 // networkMatcher matches the addresses in a network. A host name is in none.
 func networkMatcher(text string) (matcher, error) {
-	network, err := netip.ParsePrefix(text)
-	if single, ok := address.Parse(text); ok {
-		network, err = single.Prefix(single.BitLen())
-	}
-	if err != nil {
+	network, ok := address.ParseNetwork(text)
+	if !ok {
 		return nil, errors.New("<< takes a network such as '10.0.0.0/8' or '2001:db8::/32'")
 	}
 	contains := func(text string) bool {

@@ -201,20 +201,14 @@ type wholeLines struct {
 }
 
 func (s wholeLines) Run(ctx context.Context, to batch.Consumer) error {
-	err := s.Stream.Run(ctx, setAside{Consumer: to, from: s})
+	err := s.Stream.Run(ctx, batch.Before(to, func(next batch.Worker) batch.Worker { return setAside{next, s} }))
 	// A file that was cut short under the scan fails it too, and the rotation is the better reason.
 	return cmp.Or(s.verify(), err)
 }
 
 type setAside struct {
-	batch.Consumer
 	batch.Worker
 	from wholeLines
-}
-
-func (a setAside) NewWorker() batch.Worker {
-	a.Worker = a.Consumer.NewWorker()
-	return a
 }
 
 func (a setAside) Write(b *batch.Batch) error {

@@ -130,6 +130,16 @@ func (f *Format) Keys() []string {
 	return keys
 }
 
+// PresentFields counts the fields that users can name and that its lines can have.
+func (f *Format) PresentFields() (count int) {
+	for _, field := range f.Fields {
+		if !field.Absent && !field.Internal {
+			count++
+		}
+	}
+	return count
+}
+
 // Clone returns a copy whose fields and panels may be changed.
 func (f *Format) Clone() *Format {
 	clone := *f

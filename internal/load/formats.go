@@ -75,10 +75,7 @@ func sameYAML(a, b *format.Format) bool {
 
 // union returns the format with the most fields, the first of equals, with what only the others have.
 func union(formats []*format.Format) *format.Format {
-	present := func(f *format.Format) int {
-		return len(slices.DeleteFunc(slices.Clone(f.Fields), func(field format.Field) bool { return field.Absent || field.Internal }))
-	}
-	all := slices.MaxFunc(formats, func(a, b *format.Format) int { return present(a) - present(b) }).Clone()
+	all := slices.MaxFunc(formats, func(a, b *format.Format) int { return a.PresentFields() - b.PresentFields() }).Clone()
 	for _, other := range formats {
 		addTo(all, other)
 	}

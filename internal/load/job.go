@@ -80,28 +80,22 @@ func StageHere(ctx context.Context, job *Job, onReject func(account.Reject) erro
 	if job.Watch != nil {
 		defer job.Watch(rows)()
 	}
-	if err := rows.Run(ctx, widened{stager, job.Columns}); err != nil {
+	widened := batch.Before(stager, func(next batch.Worker) batch.Worker {
+		return &widener{Worker: next, columns: job.Columns, constants: make([]batch.Column, len(job.Columns))}
+	})
+	if err := rows.Run(ctx, widened); err != nil {
 		return Result{}, err
 	}
 	staged, err := stager.Finish()
 	return Result{Staged: staged, Tallies: rows.Tallies()}, err
 }
 
-// widened hands on batches with all of the table's columns.
-type widened struct {
-	batch.Consumer
-	columns []Column
-}
-
+// widener hands on batches with all of the table's columns.
 type widener struct {
 	batch.Worker
 	columns   []Column
 	constants []batch.Column
 	out       batch.Batch
-}
-
-func (w widened) NewWorker() batch.Worker {
-	return &widener{Worker: w.Consumer.NewWorker(), columns: w.columns, constants: make([]batch.Column, len(w.columns))}
 }
 
 func (w *widener) Write(b *batch.Batch) error {

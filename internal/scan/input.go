@@ -197,13 +197,11 @@ func (in *Input) ExtraField() string { return in.catalogs[0].ExtraField }
 // FileField is the name of the field file, which differs where the log has a key of that name.
 func (in *Input) FileField() string { return in.catalogs[0].FileField }
 
-// Locations lists the files that are read.
+// Locations lists the files that are read, pipes and standard input too.
 func (in *Input) Locations() []string {
 	var locations []string
 	for _, file := range in.plan.Files {
-		if !file.IsStream() {
-			locations = append(locations, file.Location)
-		}
+		locations = append(locations, file.Location)
 	}
 	return locations
 }
@@ -222,7 +220,10 @@ func (in *Input) DefaultFields() []string {
 		}
 	}
 	offered := in.schema.Names()
-	return slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(offered, name) })
+	if names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(offered, name) }); len(names) == 0 {
+		return []string{in.ExtraField()} // a row needs a column
+	}
+	return names
 }
 
 func (o *Options) threads() int { return cmp.Or(o.Threads, runtime.GOMAXPROCS(0)) }

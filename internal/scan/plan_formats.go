@@ -34,7 +34,7 @@ func (p *planner) settleFormats(ctx context.Context) error {
 		}
 	}
 	// The format with the most to say gives the input its name and panels.
-	slices.SortStableFunc(detected, func(a, b *format.Format) int { return presentFields(b) - presentFields(a) })
+	slices.SortStableFunc(detected, func(a, b *format.Format) int { return b.PresentFields() - a.PresentFields() })
 	for place, f := range detected {
 		var files []int
 		settled := f.Clone()
@@ -57,15 +57,6 @@ func (p *planner) settleFormats(ctx context.Context) error {
 		return p.addFormat(ctx, p.forced.Clone(), nil)
 	}
 	return p.makeUpFormat()
-}
-
-func presentFields(f *format.Format) (count int) {
-	for _, field := range f.Fields {
-		if !field.Absent && !field.Internal {
-			count++
-		}
-	}
-	return count
 }
 
 // isKin reports whether files of two formats may be read together.

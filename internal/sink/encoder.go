@@ -41,9 +41,6 @@ type encoderColumn struct {
 // PostgreSQL's COPY where no text holds NUL.
 func NewTSVEncoder(schema batch.Schema) *Encoder { return newEncoder(tsvDialect('\t'), schema, "") }
 
-// NewJSONEncoder returns an encoder of JSON Lines. It does not escape for HTML.
-func NewJSONEncoder(schema batch.Schema) *Encoder { return newEncoder(jsonDialect(), schema, "{") }
-
 // newEncoder takes, for JSON, the text before a row's first key.
 func newEncoder(d *dialect, schema batch.Schema, opening string) *Encoder {
 	e := &Encoder{dialect: d}

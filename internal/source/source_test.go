@@ -140,6 +140,23 @@ func TestPackedContent(t *testing.T) {
 	}
 }
 
+func TestXZCutAnywhere(t *testing.T) {
+	text := strings.Repeat("a line\n", 30)
+	whole := compressed(t, text, func(w io.Writer) (io.WriteCloser, error) { return xz.WriterConfig{BlockSize: 70}.NewWriter(w) })
+	if got, err := readWhole(t, write(t, whole+"\x00\x00\x00\x00")); got != text {
+		t.Errorf("padded: got %q, %v", got, err)
+	}
+	for length := len("\xfd7zXZ\x00"); length < len(whole); length++ {
+		content, _, err := unpack(strings.NewReader(whole[:length]), "")
+		if err == nil {
+			_, err = io.ReadAll(content)
+		}
+		if err == nil {
+			t.Errorf("the first %d of %d bytes pass for a whole file", length, len(whole))
+		}
+	}
+}
+
 func TestFileCutShortWhileRead(t *testing.T) {
 	file := write(t, "a\nb\nc\n")
 	if err := os.Truncate(file.Location, 2); err != nil {

@@ -131,7 +131,7 @@ func fieldNames(types []batch.Type) lister {
 // columnNames lists the columns of a command's result, as far as its flags tell them.
 func columnNames(command *cobra.Command, input *scan.Input) (names []string) {
 	switch command.Name() {
-	case "clean", "load":
+	case "clean":
 		return fieldNames(nil)(command, input)
 	case "top":
 		per, _ := command.Flags().GetStringSlice("per")

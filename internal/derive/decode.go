@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"logkiln/internal/batch"
-	"logkiln/internal/parse"
 	"logkiln/internal/suggest"
 )
 
@@ -24,7 +23,7 @@ func decoded(text *node, name string) (*node, error) {
 			}
 			plain := e.arena.Keep(appendDecoded(e.arena.Reserve(len(text)), text, mark))
 			if !utf8.ValidString(plain) {
-				plain = batch.View(parse.AppendValid(nil, plain))
+				plain = batch.View(batch.AppendValid(nil, plain))
 			}
 			return plain, true
 		}

@@ -8,7 +8,6 @@ import (
 	"logkiln/internal/clock"
 	"logkiln/internal/format"
 	"logkiln/internal/geo"
-	"logkiln/internal/parse"
 	"logkiln/internal/useragent"
 )
 
@@ -158,7 +157,7 @@ func fileNamer(e *Evaluator) step {
 	return func(_, out []*batch.Column, rows int) error {
 		if dict == nil || name != e.File.Name {
 			// A file's name may be in any encoding.
-			name, dict = e.File.Name, &batch.Dict{Values: []string{string(parse.AppendValid(nil, e.File.Name))}}
+			name, dict = e.File.Name, &batch.Dict{Values: []string{string(batch.AppendValid(nil, e.File.Name))}}
 		}
 		column := out[0]
 		column.Resize(rows)

@@ -177,6 +177,9 @@ func (v value) String() string {
 	return v.text
 }
 
+// Name returns a field's name as a condition must spell it.
+func Name(field string) string { return value{fieldValue, field}.String() }
+
 // MarshalText returns String.
 func (e *Expr) MarshalText() ([]byte, error) { return []byte(e.String()), nil }
 

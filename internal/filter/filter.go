@@ -49,7 +49,8 @@ func (f *Filter) Rows(b *batch.Batch, into []int32) []int32 {
 func (e *Expr) Bounds(schema batch.Schema, field string) (low, high int64) {
 	column, unknown := schema.Index(field)
 	f, err := e.Bind(schema)
-	if unknown != nil || err != nil {
+	// A float's keys are not its values, and some files may have the same field as an int.
+	if unknown != nil || err != nil || schema.Fields[column].Type == batch.Float {
 		return math.MinInt64, math.MaxInt64
 	}
 	s := bounds(f.test, column)

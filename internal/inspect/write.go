@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"logkiln/internal/display"
@@ -36,7 +37,7 @@ func (f *Findings) Write(out io.Writer, screen display.Screen) error {
 	}
 	for _, note := range f.Notes {
 		// The faults above say more than the notes that name their first.
-		if !strings.Contains(note, "first") {
+		if !slices.ContainsFunc(f.Faults, func(fault Fault) bool { return strings.Contains(note, fault.Reason) }) {
 			fmt.Fprintf(page, "\n%s\n", display.Printable(note))
 		}
 	}

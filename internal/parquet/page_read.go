@@ -172,7 +172,7 @@ func (c *chunkReader) decode(v *values, encoding format.Encoding, data []byte, c
 	case c.leaf.typ == batch.Text:
 		for i, text := range v.Text {
 			if !utf8.ValidString(text) {
-				v.Text[i] = escapeInvalid(&v.arena, text)
+				v.Text[i] = v.arena.Keep(batch.AppendValid(v.arena.Reserve(4*len(text)), text))
 				c.notUTF8++
 			}
 		}
@@ -190,21 +190,6 @@ func (c *chunkReader) decode(v *values, encoding format.Encoding, data []byte, c
 		v.Int = mapped(v.Int, v.Float, func(seconds float64) int64 { return int64(math.Round(seconds * float64(time.Second))) })
 	}
 	return nil
-}
-
-func escapeInvalid(arena *batch.Arena, text string) string {
-	const digits = "0123456789ABCDEF"
-	escaped := arena.Reserve(4 * len(text))
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 {
-			escaped = append(escaped, '\\', 'x', digits[text[0]>>4], digits[text[0]&15])
-		} else {
-			escaped = append(escaped, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return arena.Keep(escaped)
 }
 
 // read makes out the page's next rows. They are valid until the next fill.

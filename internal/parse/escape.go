@@ -71,13 +71,22 @@ func (p *Parser) unmarkEscaped(marks *vector.Marks) {
 // hasOnlyEscapes reports whether every backslash in text begins an escape of MySQL's or Hive's.
 func hasOnlyEscapes(text string, delimiter byte) bool {
 	for {
-		_, after, found := strings.Cut(text, `\`)
+		before, after, found := strings.Cut(text, `\`)
 		if !found {
 			return true
 		}
 		if after == "" || after[0] != delimiter && !strings.Contains(escapeLetters[EscapesMySQL][0]+"N", after[:1]) {
 			return false
 		}
+		if after[0] != '\\' && endsInDrive(before) {
+			return false
+		}
 		text = after[1:]
 	}
+}
+
+// endsInDrive tells C:\temp, whose backslash an escaping writer would have doubled, from Error:\n.
+func endsInDrive(text string) bool {
+	n := len(text)
+	return n >= 2 && text[n-1] == ':' && text[n-2]-'A' < 26 && (n == 2 || text[n-3] <= '"')
 }

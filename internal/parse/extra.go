@@ -124,7 +124,7 @@ func (p *Parser) fillExtra(column *batch.Column) {
 func AppendJSONString(dst []byte, text string) []byte {
 	const hex = "0123456789abcdef"
 	if !utf8.ValidString(text) {
-		text = string(AppendValid(nil, text))
+		text = string(batch.AppendValid(nil, text))
 	}
 	dst = append(dst, '"')
 	for i := range len(text) {

@@ -55,7 +55,7 @@ func (j *jsonLines) child(parent *member, key string) *member {
 		j.failPast("a key is longer than the limit of %d bytes", maxKeyBytes)
 		return nil
 	}
-	path := string(AppendValid(nil, batch.View(appendUnescaped(nil, key, EscapesJSON, 0))))
+	path := string(batch.AppendValid(nil, batch.View(appendUnescaped(nil, key, EscapesJSON, 0))))
 	if parent != j.root {
 		path = parent.name + "." + path
 	}

@@ -78,7 +78,7 @@ func (f *logfmt) key(word string) *logfmtKey {
 	}
 	key := f.known[name]
 	if key == nil {
-		key = &logfmtKey{foundKey: f.newFoundKey(string(AppendValid(nil, name))), lead: name + "="}
+		key = &logfmtKey{foundKey: f.newFoundKey(string(batch.AppendValid(nil, name))), lead: name + "="}
 		f.known[key.lead[:len(name)]] = key
 	}
 	return key

@@ -134,7 +134,7 @@ func (r record) values() []string {
 	values := make([]string, len(r.cells))
 	for i, cell := range r.cells {
 		value, _ := unquote(strings.TrimSpace(cell), new(batch.Arena))
-		values[i] = string(AppendValid(nil, strings.TrimSpace(value)))
+		values[i] = string(batch.AppendValid(nil, strings.TrimSpace(value)))
 	}
 	for len(values) > 0 && values[len(values)-1] == "" {
 		values = values[:len(values)-1]

@@ -138,7 +138,7 @@ func (p *Parser) decode(value string, s span) string {
 	}
 	if !utf8.ValidString(value) {
 		p.NotUTF8++
-		value = p.arena.Keep(AppendValid(p.arena.Reserve(len(value)), value))
+		value = p.arena.Keep(batch.AppendValid(p.arena.Reserve(len(value)), value))
 	}
 	return value
 }
@@ -153,19 +153,4 @@ func (p *Parser) isEscaped(s span) bool {
 // isString reports whether a value of JSON or logfmt was in quotes.
 func (p *Parser) isString(s span) bool {
 	return s.start > 0 && p.text[s.start-1] == '"' && p.text[s.end] == '"'
-}
-
-// AppendValid appends text with each byte that is not UTF-8 as \xNN.
-func AppendValid(dst []byte, text string) []byte {
-	const hex = "0123456789ABCDEF"
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		if r == utf8.RuneError && size == 1 {
-			dst = append(dst, '\\', 'x', hex[text[0]>>4], hex[text[0]&15])
-		} else {
-			dst = append(dst, text[:size]...)
-		}
-		text = text[size:]
-	}
-	return dst
 }

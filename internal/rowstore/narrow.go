@@ -84,7 +84,7 @@ func among(field string, values *batch.Column) *filter.Expr {
 			return nil
 		}
 	}
-	name := `"` + strings.ReplaceAll(field, `"`, `""`) + `"`
+	name := filter.Name(field)
 	text := name + " IN (" + strings.Join(list, ", ") + ")"
 	if values.AnyNull() {
 		text += " OR " + name + " IS NULL"

@@ -10,10 +10,10 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/spill"
 )
 
 // blockRows is the least that a stored block holds: enough to be worth a read, and few enough
@@ -37,19 +37,11 @@ type Store struct {
 // New returns an empty store whose dictionaries take about so many bytes at most. Those of the
 // fields that queries will group by take every value that fits.
 func New(schema batch.Schema, grouped []string, memory int64) (*Store, error) {
-	file, err := os.CreateTemp("", "logkiln-rows-")
+	file, err := spill.CreateVanishing(os.TempDir())
 	if err != nil {
 		return nil, fmt.Errorf("no place for the parsed rows; set TMPDIR to a folder with room: %w", err)
 	}
-	// Without a name the file goes with the process, however that ends. Windows refuses while it is open.
-	isNamed := os.Remove(file.Name()) != nil
-	s := &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, grouped, memory), file: file, open: newDraft(len(schema.Fields))}
-	runtime.AddCleanup(s, func(file *os.File) {
-		if file.Close(); isNamed {
-			os.Remove(file.Name())
-		}
-	}, file)
-	return s, nil
+	return &Store{schema: schema, dictionaries: newDictionaries(schema.Fields, grouped, memory), file: file, open: newDraft(len(schema.Fields))}, nil
 }
 
 // Append adds a stream's rows, or none if it fails. The stream has the store's schema.

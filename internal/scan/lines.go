@@ -153,7 +153,7 @@ func (r *logReader) list(piece *piece, first **Fault, line int, field, reason, t
 		*first = fault
 	}
 	if r.scan.request.OnReject != nil {
-		if text = string(parse.AppendValid(nil, text)); anonymize {
+		if text = string(batch.AppendValid(nil, text)); anonymize {
 			text = derive.Anonymize(text)
 		}
 		piece.rejects = append(piece.rejects, account.Reject{Line: fault.Line, Field: field, Reason: reason, Text: text, Origin: piece.Origin})

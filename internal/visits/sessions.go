@@ -62,7 +62,7 @@ func NewPlan(available batch.Schema, roles format.Roles, options Options) (*Plan
 		return nil, usage.Errorf("--gap cannot be negative; give a time such as 30m")
 	}
 	if roles.PageView != "" && !options.AllRows && slices.Contains(available.Names(), roles.PageView) {
-		views, err := filter.Parse(quoted(roles.PageView))
+		views, err := filter.Parse(filter.Name(roles.PageView))
 		if err != nil {
 			return nil, err
 		}

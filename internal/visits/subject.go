@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/filter"
@@ -49,7 +48,5 @@ func (s *Subject) resolve(available batch.Schema, roles format.Roles) (*filter.E
 	if kind := available.Fields[at].Type; kind != batch.Time {
 		return nil, usage.Errorf("--time: %s is of type %s; choose a field of type time", s.Time, kind)
 	}
-	return filter.Parse(quoted(s.Visitor) + " IS NOT NULL AND " + quoted(s.Time) + " IS NOT NULL")
+	return filter.Parse(filter.Name(s.Visitor) + " IS NOT NULL AND " + filter.Name(s.Time) + " IS NOT NULL")
 }
-
-func quoted(field string) string { return `"` + strings.ReplaceAll(field, `"`, `""`) + `"` }

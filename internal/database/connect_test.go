@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"logkiln/internal/account"
 	"logkiln/internal/sink"
 	"logkiln/internal/usage"
 )
@@ -89,6 +90,20 @@ func TestConnectionCutMidExport(t *testing.T) {
 			s.fails(s.export(options, rows), "the connection was lost")
 			s.holds(allHits, "/a,1")
 		}
+	})
+}
+
+func TestConnectionLostWhileLogsAreRead(t *testing.T) {
+	onEveryServer(t, func(s site) {
+		rows := hits("/a", 1)
+		out, err := Open(s.Context(), Options{URL: s.url, Table: "t"}, []sink.Table{{Schema: rows.Schema()}})
+		s.succeeds(err)
+		defer out.Close()
+		var id int
+		s.succeeds(out.(*output).conn.QueryRowContext(s.Context(), s.pick("SELECT CONNECTION_ID()", "SELECT pg_backend_pid()")).Scan(&id))
+		s.exec(fmt.Sprintf(s.pick("KILL %d", "SELECT pg_terminate_backend(%d, 60000)"), id))
+		s.succeeds(out.Write(s.Context(), []sink.Result{{Rows: rows}}, &account.Summary{}))
+		s.holds(allHits, "/a,1")
 	})
 }
 

@@ -89,6 +89,7 @@ type output struct {
 	server
 	options Options
 	tables  []sink.Table
+	conn    *sql.Conn
 }
 
 // Open connects and checks that the tables can take the results, before any log is read.
@@ -107,19 +108,23 @@ func Open(ctx context.Context, options Options, tables []sink.Table) (sink.Outpu
 	}
 	// With no idle connections, closing one ends its transaction, locks and temporary tables.
 	o.db.SetMaxIdleConns(0)
-	err = o.connected(ctx, func(conn *sql.Conn) error {
-		if options.Guessed {
-			if o.tables, err = o.standIns(ctx, conn); err != nil {
-				return o.failure("list the tables of "+o.label, err)
-			}
-		}
-		_, err := o.inspect(ctx, conn)
-		return err
-	})
-	if err != nil {
+	if err := o.preflight(ctx); err != nil {
 		return nil, errors.Join(err, o.Close())
 	}
 	return o, nil
+}
+
+func (o *output) preflight(ctx context.Context) (err error) {
+	if err := o.connect(ctx); err != nil {
+		return err
+	}
+	if o.options.Guessed {
+		if o.tables, err = o.standIns(ctx, o.conn); err != nil {
+			return o.failure("list the tables of "+o.label, err)
+		}
+	}
+	_, err = o.inspect(ctx, o.conn)
+	return err
 }
 
 func (o Options) check(tables []sink.Table) error {
@@ -157,30 +162,41 @@ func (o Options) nameOf(table sink.Table) tableName {
 // keepsRows reports whether the export leaves earlier rows in place.
 func (o Options) keepsRows() bool { return o.Mode == modeAppend || len(o.Key) > 0 }
 
-// Write implements sink.Output. It connects anew, since reading the logs may have taken hours.
+// Write implements sink.Output.
 func (o *output) Write(ctx context.Context, results []sink.Result, summary *account.Summary) error {
-	return o.connected(ctx, func(conn *sql.Conn) error {
-		err := (&export{output: o, conn: conn, summary: summary}).run(ctx, results)
-		if err == nil || errors.Is(err, errUnknownOutcome) {
+	// Reading the logs may have taken longer than the server, or a firewall, lets a connection idle.
+	pinging, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if o.conn.PingContext(pinging) != nil {
+		_ = o.conn.Close()
+		if err := o.connect(ctx); err != nil {
 			return err
 		}
-		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		o.undo(tidying, conn)
-		return cmp.Or(ctx.Err(), err)
-	})
+	}
+	defer o.conn.Close()
+	err := (&export{output: o, summary: summary}).run(ctx, results)
+	if err == nil || errors.Is(err, errUnknownOutcome) {
+		return err
+	}
+	tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	o.undo(tidying, o.conn)
+	return cmp.Or(ctx.Err(), err)
 }
 
 // Close implements sink.Output.
-func (o *output) Close() error { return o.db.Close() }
+func (o *output) Close() error {
+	if o.conn != nil {
+		_ = o.conn.Close() // Write may have closed it
+	}
+	return o.db.Close()
+}
 
-func (s server) connected(ctx context.Context, use func(*sql.Conn) error) error {
+func (o *output) connect(ctx context.Context) (err error) {
 	connecting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	conn, err := s.db.Conn(connecting)
-	if err != nil {
-		return cmp.Or(ctx.Err(), s.failure("connect to "+s.label, err))
+	if o.conn, err = o.db.Conn(connecting); err != nil {
+		return cmp.Or(ctx.Err(), o.failure("connect to "+o.label, err))
 	}
-	defer conn.Close()
-	return use(conn)
+	return nil
 }

@@ -17,7 +17,6 @@ import (
 // export is one transaction. Closing its connection before the commit rolls it back.
 type export struct {
 	*output
-	conn    *sql.Conn
 	summary *account.Summary
 	targets []*target
 	// emptied names a table whose rows were all deleted.

@@ -65,7 +65,7 @@ func Anonymize(text string) string {
 		for at < len(text) && inAddress(text[at]) {
 			at++
 		}
-		if at-start < len("1::1") {
+		if start += escapeDigits(text[:start], text[start:at]); at-start < len("1::1") {
 			continue
 		}
 		for from, to, cut := findAddress(text, start, at); cut != ""; from, to, cut = findAddress(text, to, at) {
@@ -76,6 +76,22 @@ func Anonymize(text string) string {
 		return text
 	}
 	return string(append(out, text[copied:]...))
+}
+
+// escapeDigits returns how many of a run's first bytes end an escape, as in %221.2.3.4 or \x221.2.3.4.
+func escapeDigits(before, run string) int {
+	digits := 0
+	switch {
+	case strings.HasSuffix(before, "%"), strings.HasSuffix(before, `\x`):
+		digits = 2
+	case strings.HasSuffix(before, `\u`):
+		digits = 4
+	}
+	// A point or colon that soon shows that the digits are the address's own.
+	if len(run) <= digits || strings.ContainsAny(run[:digits+1], ".:") {
+		return 0
+	}
+	return digits
 }
 
 func inAddress(c byte) bool { return isDigit(c) || c|0x20-'a' < 6 || c == '.' || c == ':' }
@@ -100,13 +116,9 @@ func findAddress(text string, start, end int) (from, to int, cut string) {
 		for to = from; to < end && (isDigit(text[to]) || text[to] == '.' && to+1 < end && isDigit(text[to+1]) && to > from); {
 			to++
 		}
-		first := from
-		if from > 0 && text[from-1] == '%' {
-			first = min(from+2, to) // the digits of an escape, as in %221.2.3.4%22
-		}
 		hasPort := to+1 < end && text[to] == ':' && isDigit(text[to+1])
-		if ip, ok := address.ParseV4(text[first:to]); ok && (hasPort || !isVersion(text[:first])) {
-			return first, to, network(address.V4(ip))
+		if ip, ok := address.ParseV4(text[from:to]); ok && (hasPort || !isVersion(text[:from])) {
+			return from, to, network(address.V4(ip))
 		}
 	}
 	return 0, 0, ""

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -148,6 +149,10 @@ func TestClosedPipe(t *testing.T) {
 
 func TestSignals(t *testing.T) {
 	s := newScene(t)
+	// If the tests run under nohup, the commands must not inherit that.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	log, err := os.ReadFile(s.path("big.log"))
 	s.must(err)
 	for command, signal := range map[string]syscall.Signal{
@@ -174,6 +179,12 @@ func TestSignals(t *testing.T) {
 	shell, _ := s.stall("clean big.log")
 	s.must(shell.Process.Signal(syscall.SIGTERM))
 	s.ends(shell, 130, "")
+}
+
+func TestHangUpUnderNohup(t *testing.T) {
+	s := newScene(t)
+	// The signal comes while the pipe is open, after the run has read from it.
+	s.ends(s.shell(`exec nohup logkiln clean - -q -o new.csv < <(cat big.log; kill -HUP $$; cat big.log)`), 0, "")
 }
 
 func TestFewOpenFiles(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // results must not depend on the machine's zone files
+	_ "time/tzdata" // for machines that have no zone files
 
 	"logkiln/internal/usage"
 )

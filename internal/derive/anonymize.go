@@ -55,6 +55,20 @@ func network(whole netip.Addr) string {
 // Anonymize cuts every address in some text to its network. A version after a product's name,
 // as in Chrome/120.0.6.71, is no address unless a port follows it.
 func Anonymize(text string) string {
+	text = cutAddresses(text)
+	// A URL may spell IPv6 with %3A. Where it does, it comes back with colons.
+	if strings.Count(text, "%3") >= 2 {
+		plain := escapedColons.Replace(text)
+		if cut := cutAddresses(plain); cut != plain {
+			return cut
+		}
+	}
+	return text
+}
+
+var escapedColons = strings.NewReplacer("%3A", ":", "%3a", ":")
+
+func cutAddresses(text string) string {
 	var out []byte
 	copied := 0
 	for at := 0; at < len(text); at++ {
@@ -117,8 +131,12 @@ func findAddress(text string, start, end int) (from, to int, cut string) {
 			to++
 		}
 		hasPort := to+1 < end && text[to] == ':' && isDigit(text[to+1])
-		if ip, ok := address.ParseV4(text[from:to]); ok && (hasPort || !isVersion(text[:from])) {
-			return from, to, network(address.V4(ip))
+		last := to
+		if strings.Count(text[from:to], ".") == 4 {
+			last = from + strings.LastIndexByte(text[from:to], '.') // tcpdump's way to write a port
+		}
+		if ip, ok := address.ParseV4(text[from:last]); ok && (hasPort || !isVersion(text[:from])) {
+			return from, last, network(address.V4(ip))
 		}
 	}
 	return 0, 0, ""

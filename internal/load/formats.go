@@ -124,3 +124,29 @@ func keepInferredTypes(known, sampled *format.Format) (joined *format.Format, do
 	}
 	return joined, doubts
 }
+
+// clashes lists a format's new fields whose names the table has for columns that logkiln fills, such as file.
+func clashes(next, known *format.Format, columns []batch.Field) (names []string) {
+	for _, column := range columns {
+		if next.Field(column.Name) != nil && known.Field(column.Name) == nil {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}
+
+// renameClashes gives such keys of a sample the field NAME_2.
+func renameClashes(sampled, known *format.Format, columns []batch.Field) *format.Format {
+	renamed := sampled.Clone()
+	for _, name := range clashes(sampled, known, columns) {
+		field := renamed.Field(name)
+		field.Key, field.Name = field.ParserKey(), name+"_2"
+		for i, other := range renamed.Fields {
+			if at := slices.Index(other.From, name); at >= 0 {
+				renamed.Fields[i].From = slices.Replace(slices.Clone(other.From), at, at+1, field.Name)
+			}
+		}
+		renamed.Report.Panels = slices.DeleteFunc(renamed.Report.Panels, func(panel format.Panel) bool { return slices.Contains(panel.By, name) })
+	}
+	return renamed
+}

@@ -37,7 +37,7 @@ func (a *attempt) prepare(ctx context.Context) (*scan.Input, *Job, error) {
 	}
 	if own := input.Plan().Formats[0]; known != nil && !isStored(a.sources) && known.Inferred && own.Inferred && own.Name == known.Name {
 		var joined *format.Format
-		joined, job.doubts = keepInferredTypes(known, own)
+		joined, job.doubts = keepInferredTypes(known, renameClashes(own, known, c.Fields))
 		if input, err = a.openAs(ctx, joined); err != nil {
 			return nil, nil, err
 		}
@@ -113,6 +113,9 @@ func (a *attempt) settle(input *scan.Input, known *format.Format, where *filter.
 		// A table without days may gain them from a new field, which is NULL in its rows so far.
 		if c.TimeField != next.TimeField && (c.TimeField != "" || known.Field(next.TimeField) != nil) {
 			return fmt.Errorf("%s: its days go by %s, and this load's by %s; load into a new table, or --reload all its logs", a.Table, cmp.Or(c.TimeField, "no field"), cmp.Or(next.TimeField, "no field"))
+		}
+		if clashes := clashes(input.Format(), known, c.Fields); len(clashes) > 0 && !isStored(a.sources) {
+			return fmt.Errorf("%s: its column %s is one that logkiln fills; give the format's new field another name", a.Table, clashes[0])
 		}
 		formats = append(slices.Clip(formats), known)
 	}

@@ -1,4 +1,5 @@
 // Runs two SQL scripts, SETUP and QUERY, in ClickHouse, and prints what the second cost, as JSON.
+import { writeFileSync } from "node:fs";
 import { Session } from "chdb";
 
 const [setup, query] = process.argv.slice(2);
@@ -12,6 +13,8 @@ function run(script) {
 
 try {
   run("SET min_chunk_bytes_for_parallel_parsing = 1000000;\n" + setup);
+  // The peak starts again from what the set-up has kept.
+  writeFileSync("/proc/self/clear_refs", "5");
   const before = process.resourceUsage();
   const start = performance.now();
   run(query);

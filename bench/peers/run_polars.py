@@ -4,6 +4,7 @@ import json
 import resource
 import sys
 import time
+from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +18,8 @@ names = {"pl": pl, "col": pl.col}
 # The first query starts the thread pools.
 pl.scan_csv(b"a\n1\n").group_by("a").len().collect(engine="streaming")
 exec(setup, names)
+# The peak starts again from what the set-up has kept.
+Path("/proc/self/clear_refs").write_text("5")
 
 idle, cpu, start = peak_kib(), time.process_time(), time.perf_counter()
 exec(query, names)

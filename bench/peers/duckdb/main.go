@@ -31,6 +31,10 @@ func run(setup, query string) error {
 	if _, err := db.Exec("SET preserve_insertion_order = false; SET TimeZone = 'UTC';" + setup); err != nil {
 		return err
 	}
+	// The peak starts again from what the set-up has kept.
+	if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+		return err
+	}
 	cpuBefore, idleKiB := usage()
 	start := time.Now()
 	if _, err := db.Exec(query); err != nil {

@@ -21,9 +21,11 @@ import (
 	"logkiln/internal/filter"
 	"logkiln/internal/load"
 	"logkiln/internal/loggen"
+	"logkiln/internal/parse"
 	"logkiln/internal/report"
 	"logkiln/internal/scan"
 	"logkiln/internal/sink"
+	"logkiln/internal/source"
 )
 
 func must[T any](value T, err error) T {
@@ -139,6 +141,16 @@ func TestAnswersEqualTheLocalOnes(t *testing.T) {
 			same(t, format+" "+name, must(answer(ctx, &options, input, request, c.compute)), must(answer(ctx, nil, input, request, c.compute)))
 		}
 	}
+}
+
+func TestTasksKeepBytesThatAreNotUTF8(t *testing.T) {
+	const gbk = "\xb5\xd8\xd6\xb7"
+	path := filepath.Join(t.TempDir(), planFile)
+	file := scan.File{File: &source.File{Location: gbk + ".log"}, Layout: parse.Layout{Skip: []string{gbk}}}
+	check(writePlan(path, &plan{}, []task{{Logs: []int64{1}}, {Files: []scan.File{file}}}))
+	var got task
+	check(readTask(path, 1, &got))
+	same(t, "the name and the header", got.Files[0].Location+got.Files[0].Layout.Skip[0], gbk+".log"+gbk)
 }
 
 func TestLoadEqualsTheLocalOneAsLogsGrow(t *testing.T) {
@@ -257,7 +269,7 @@ func TestAHundredThousandSplitsFitThePlan(t *testing.T) {
 	rows := must(Options{}.Select(ctx, must(scan.FromPlan(whole)), scan.Request{}, nil))
 	check(rows.pack(dir))
 	var last task
-	check(readRecord(filepath.Join(dir, planFile), 100_000, &last))
+	check(readTask(filepath.Join(dir, planFile), 99_999, &last))
 	if rows.Tasks != 100_000 || last.Ranges[0].Start != 99_999*DefaultSplitBytes {
 		t.Errorf("%d tasks, the last with %+v", rows.Tasks, last.Ranges)
 	}

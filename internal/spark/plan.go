@@ -1,7 +1,10 @@
 package spark
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/binary"
+	"encoding/gob"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -91,40 +94,51 @@ func version() string {
 	return ""
 }
 
-// writePlan writes a table of offsets and then JSON records, the plan and each task, so that a
-// worker reads its own two whatever their number.
+// writePlan writes a table of offsets and then records, so that a worker reads only its own: the
+// plan as JSON, an empty task, and each task. Tasks are in gob, which unlike JSON keeps names and
+// headers that are not UTF-8. The empty one carries the types for them all.
 func writePlan(path string, p *plan, tasks []task) error {
-	offsets := make([]byte, 0, 8*(len(tasks)+2))
-	var records []byte
-	for i := -1; i < len(tasks); i++ {
-		var record any = p
-		if i >= 0 {
-			record = &tasks[i]
-		}
-		text, err := json.Marshal(record)
-		if err != nil {
-			return err
-		}
-		offsets = binary.LittleEndian.AppendUint64(offsets, uint64(cap(offsets)+len(records)))
-		records = append(records, text...)
+	var records bytes.Buffer
+	tableBytes := 8 * (len(tasks) + 3)
+	offsets := binary.LittleEndian.AppendUint64(nil, uint64(tableBytes))
+	err := json.NewEncoder(&records).Encode(p)
+	encoder := gob.NewEncoder(&records)
+	for _, t := range append([]task{{}}, tasks...) {
+		offsets = binary.LittleEndian.AppendUint64(offsets, uint64(tableBytes+records.Len()))
+		err = cmp.Or(err, encoder.Encode(t))
 	}
-	offsets = binary.LittleEndian.AppendUint64(offsets, uint64(cap(offsets)+len(records)))
+	if err != nil {
+		return err
+	}
+	offsets = binary.LittleEndian.AppendUint64(offsets, uint64(tableBytes+records.Len()))
 	// Executors may run as another user. The folder around the file is private.
-	return os.WriteFile(path, append(offsets, records...), 0o644)
+	return os.WriteFile(path, append(offsets, records.Bytes()...), 0o644)
 }
 
-// readRecord reads the plan for 0, and a task for its number plus 1.
-func readRecord(path string, number int, into any) error {
+func readPlan(path string, into *plan) error {
+	return readRecords(path, []int{0}, func(in io.Reader) error { return json.NewDecoder(in).Decode(into) })
+}
+
+func readTask(path string, number int, into *task) error {
+	return readRecords(path, []int{1, 2 + number}, func(in io.Reader) error {
+		decoder := gob.NewDecoder(in)
+		return cmp.Or(decoder.Decode(into), decoder.Decode(into))
+	})
+}
+
+func readRecords(path string, numbers []int, decode func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("no plan; logkiln starts its workers itself, under --on spark: %w", err)
 	}
 	defer file.Close()
-	var bounds [2]int64
-	if err = binary.Read(io.NewSectionReader(file, 8*int64(number), 16), binary.LittleEndian, &bounds); err == nil {
-		err = json.NewDecoder(io.NewSectionReader(file, bounds[0], bounds[1]-bounds[0])).Decode(into)
+	var records []io.Reader
+	for _, number := range numbers {
+		var bounds [2]int64
+		err = cmp.Or(err, binary.Read(io.NewSectionReader(file, 8*int64(number), 16), binary.LittleEndian, &bounds))
+		records = append(records, io.NewSectionReader(file, bounds[0], bounds[1]-bounds[0]))
 	}
-	if err != nil {
+	if err = cmp.Or(err, decode(io.MultiReader(records...))); err != nil {
 		return fmt.Errorf("cannot read the plan; --worker-binary must be of the same version: %w", err)
 	}
 	return nil

@@ -80,7 +80,7 @@ type worker struct {
 
 func work(ctx context.Context, dir, role string, in io.Reader, out io.Writer) error {
 	w := &worker{lines: &lineWriter{out: bufio.NewWriterSize(out, 64<<10)}}
-	if err := w.readPlan(dir); err != nil {
+	if err := w.adoptPlan(dir); err != nil {
 		return err
 	}
 	var err error
@@ -99,8 +99,8 @@ func work(ctx context.Context, dir, role string, in io.Reader, out io.Writer) er
 	return cmp.Or(w.lines.write(line{route: w.route(), position: manifestLine, data: text}), w.lines.out.Flush())
 }
 
-func (w *worker) readPlan(dir string) error {
-	if err := readRecord(filepath.Join(dir, planFile), 0, &w.plan); err != nil {
+func (w *worker) adoptPlan(dir string) error {
+	if err := readPlan(filepath.Join(dir, planFile), &w.plan); err != nil {
 		return err
 	}
 	if own := version(); own != w.Version && own != "" && w.Version != "" {
@@ -142,7 +142,7 @@ func (w *worker) runTask(ctx context.Context, dir string, in io.Reader) error {
 		return fmt.Errorf("a worker takes one task's number, not %.40q", number)
 	}
 	var t task
-	if err := readRecord(filepath.Join(dir, planFile), w.Task+1, &t); err != nil {
+	if err := readTask(filepath.Join(dir, planFile), w.Task, &t); err != nil {
 		return err
 	}
 	for i, file := range t.Files {

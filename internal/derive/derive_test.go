@@ -7,13 +7,20 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"logkiln/internal/batch"
 )
 
 func TestParts(t *testing.T) {
 	check := func(part, text, want string) {
 		t.Helper()
-		got, found := parts[part](text)
-		if !found {
+		n, err := partOf(&node{}, part)
+		in, out := &batch.Column{Text: []string{text}, Null: []bool{false}}, new(batch.Column)
+		if err != nil || n.recipe.newStep(nil)([]*batch.Column{in}, []*batch.Column{out}, 1) != nil {
+			t.Fatal(err)
+		}
+		got := out.Text[0]
+		if out.Null[0] {
 			got = "<null>"
 		}
 		if got != want {

@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"logkiln/internal/batch"
 	"logkiln/internal/suggest"
+	"logkiln/internal/vector"
 )
 
 // cutter returns a part of some text, and whether there is one.
@@ -30,7 +32,6 @@ var parts = map[string]cutter{
 		_, _, ok := cutRequest(request)
 		return request, !ok && request != ""
 	},
-	"path": pathOf,
 	"query": func(url string) (string, bool) {
 		_, query, found := strings.Cut(url, "?")
 		return query, found
@@ -57,9 +58,12 @@ var parts = map[string]cutter{
 }
 
 func partOf(text *node, name string) (*node, error) {
+	if name == pathPart {
+		return computed(batch.Text, newPathCutter, text), nil
+	}
 	cut := parts[name]
 	if cut == nil {
-		return nil, &suggest.UnknownError{Kind: "part", Name: name, Known: slices.Sorted(maps.Keys(parts))}
+		return nil, &suggest.UnknownError{Kind: "part", Name: name, Known: append(slices.Sorted(maps.Keys(parts)), pathPart)}
 	}
 	return cutOf(text, func(*Evaluator) cutter { return cut }), nil
 }
@@ -125,18 +129,26 @@ func cutAuthority(url string) (authority, rest string, found bool) {
 	return rest[:end], rest[end:], true
 }
 
-func pathOf(url string) (string, bool) {
-	absolute := false
-	if url != "" && url[0] != '/' {
-		_, url, absolute = cutAuthority(url)
+// pathPart is asked for so often that it is cut from a whole column at once.
+const pathPart = "path"
+
+func newPathCutter(*Evaluator) step {
+	var queries []int32
+	return func(in, out []*batch.Column, rows int) error {
+		out[0].Resize(rows)
+		copy(out[0].Null, in[0].Null)
+		urls, paths := in[0].Text[:rows], out[0].Text[:rows]
+		queries = vector.Find(urls, '?', queries)
+		for row, query := range queries[:rows] {
+			if paths[row] = urls[row][:query]; query == 0 || urls[row][0] == '/' {
+				continue
+			}
+			if _, path, absolute := cutAuthority(paths[row]); absolute {
+				paths[row] = cmp.Or(path, "/")
+			}
+		}
+		return nil
 	}
-	if query := strings.IndexByte(url, '?'); query >= 0 {
-		url = url[:query]
-	}
-	if absolute && url == "" {
-		return "/", true
-	}
-	return url, true
 }
 
 func hostOf(url string) (string, bool) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 )
 
 // Sizes of samples.
@@ -41,7 +40,11 @@ func (f *File) Sample(ctx context.Context, headBytes int) ([]byte, error) {
 		headBytes = int(min(int64(headBytes), f.Size+1))
 	}
 	head := NewChunker(io.NopCloser(content), 0, headBytes, nil)
-	sample, err := appendChunk(nil, head)
+	room := headBytes + spareBytes
+	if headBytes >= SampleBytes {
+		room += 2 * laterPlaces * laterPlaceBytes
+	}
+	sample, err := appendChunk(make([]byte, 0, room), head)
 	if err != nil {
 		return nil, f.named(err)
 	}
@@ -74,16 +77,15 @@ func (f *File) appendSplit(ctx context.Context, sample []byte, start, stop int64
 // the last line too if that is all there is left.
 func appendChunk(sample []byte, chunks *Chunker) ([]byte, error) {
 	for {
-		chunk, err := chunks.Next(nil)
+		chunk, err := chunks.Next(sample[len(sample):])
 		switch {
 		case errors.Is(err, io.EOF):
 			return sample, nil
 		case err != nil:
 			return nil, err
-		case sample == nil:
-			sample = chunk.Text
 		default:
-			sample = slices.Concat(sample, chunk.Text)
+			// This moves nothing if the chunk was read into the room after the sample.
+			sample = append(sample, chunk.Text...)
 		}
 		if !chunk.TooLong && !chunks.atEnd {
 			return sample, nil

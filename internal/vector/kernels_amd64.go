@@ -5,11 +5,11 @@ import "golang.org/x/sys/cpu"
 // supported lists the kernels that this processor can run, fastest first.
 func supported() []kernels {
 	var all []kernels
-	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2 {
-		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512})
+	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2 {
+		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512, followBMI, findAVX512})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 {
-		all = append(all, kernels{"AVX2", markAVX2, positionsBMI})
+		all = append(all, kernels{"AVX2", markAVX2, positionsBMI, followBMI, findPlain})
 	}
 	return append(all, plain)
 }
@@ -25,3 +25,9 @@ func positionsAVX512(into []uint32, words []uint64)
 
 //go:noescape
 func positionsBMI(into []uint32, words []uint64)
+
+//go:noescape
+func followBMI(following []uint32, words []uint64)
+
+//go:noescape
+func findAVX512(into []int32, texts []string, c byte)

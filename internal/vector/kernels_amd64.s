@@ -167,3 +167,69 @@ next:
 	DECQ CX
 	JNZ  word
 	RET
+
+// func followBMI(following []uint32, words []uint64)
+TEXT ·followBMI(SB), NOSPLIT, $0-48
+	MOVQ following_base+0(FP), DI
+	MOVQ words_base+24(FP), SI
+	MOVQ words_len+32(FP), CX
+	MOVQ CX, BX
+	SHLQ $6, BX // the position after the word
+	MOVL $-1, DX
+
+word:
+	MOVL    DX, -4(DI)(CX*4)
+	SUBQ    $64, BX
+	TZCNTQ  -8(SI)(CX*8), AX // sets the carry for an empty word
+	LEAL    (AX)(BX*1), AX
+	CMOVLCC AX, DX
+	DECQ    CX
+	JNZ     word
+	RET
+
+// func findAVX512(into []int32, texts []string, c byte)
+TEXT ·findAVX512(SB), NOSPLIT, $0-49
+	MOVQ         into_base+0(FP), DI
+	MOVQ         texts_base+24(FP), SI
+	MOVQ         texts_len+32(FP), CX
+	MOVBLZX      c+48(FP), AX
+	VPBROADCASTB AX, Z0
+	MOVQ         $-1, R8
+	MOVL         $64, R9
+	TESTQ        CX, CX
+	JZ           done
+
+text:
+	MOVQ (SI), BX
+	MOVQ 8(SI), R10
+	XORL R11, R11 // how many bytes have been searched
+
+block:
+	// Bytes outside the mask are not loaded, and so cannot fault.
+	MOVQ     R10, DX
+	SUBQ     R11, DX
+	CMPQ     DX, R9
+	CMOVQHI  R9, DX
+	BZHIQ    DX, R8, AX
+	KMOVQ    AX, K1
+	VPCMPEQB (BX)(R11*1), Z0, K1, K2
+	KMOVQ    K2, AX
+	TZCNTQ   AX, AX
+	ADDQ     AX, R11
+	MOVQ     R11, DX
+	SUBQ     R10, DX
+	SHLQ     $57, AX // its top bit says that the byte was not found
+	TESTQ    AX, DX
+	JS       block
+
+	CMPQ    R11, R10
+	CMOVQHI R10, R11
+	MOVL    R11, (DI)
+	ADDQ    $4, DI
+	ADDQ    $16, SI
+	DECQ    CX
+	JNZ     text
+
+done:
+	VZEROUPPER
+	RET

@@ -78,17 +78,9 @@ type Index struct {
 
 // Index returns an index that is valid until the marks change.
 func (m *Marks) Index() Index {
-	words := m.words
-	m.following = batch.Resized(m.following, len(words))
-	following, next := m.following[:len(words)], ^uint32(0)
-	for i := len(words) - 1; i >= 0; i-- {
-		following[i] = next
-		first := uint32(i*blockBytes + bits.TrailingZeros64(words[i]|1<<63))
-		if words[i] != 0 {
-			next = first
-		}
-	}
-	return Index{&words[0], &following[0]}
+	m.following = batch.Resized(m.following, len(m.words))
+	kernel.follow(m.following, m.words)
+	return Index{&m.words[0], &m.following[0]}
 }
 
 // Next is that of Marks.

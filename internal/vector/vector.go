@@ -5,6 +5,9 @@ package vector
 import (
 	"encoding/binary"
 	"math/bits"
+	"strings"
+
+	"logkiln/internal/batch"
 )
 
 // blockBytes is how many bytes of text one word of marks stands for.
@@ -50,10 +53,13 @@ type kernels struct {
 	mark func(words []uint64, text []byte, set *Set) (count int)
 	// positions reads at least one word.
 	positions func(into []uint32, words []uint64)
+	// follow sets the first marked position after each word, of which there is at least one.
+	follow func(following []uint32, words []uint64)
+	find   func(into []int32, texts []string, c byte)
 }
 
 var (
-	plain  = kernels{"plain Go", markPlain, positionsPlain}
+	plain  = kernels{"plain Go", markPlain, positionsPlain, followPlain, findPlain}
 	kernel = supported()[0]
 )
 
@@ -89,5 +95,27 @@ func positionsPlain(into []uint32, words []uint64) {
 			into[n] = uint32(i*blockBytes + bits.TrailingZeros64(word))
 			n++
 		}
+	}
+}
+
+func followPlain(following []uint32, words []uint64) {
+	next := ^uint32(0)
+	for i := len(words) - 1; i >= 0; i-- {
+		if following[i] = next; words[i] != 0 {
+			next = uint32(i*blockBytes + bits.TrailingZeros64(words[i]))
+		}
+	}
+}
+
+// Find lists where a byte first is in each text, or the text's length, reusing into.
+func Find(texts []string, c byte, into []int32) []int32 {
+	into = batch.Resized(into, len(texts))
+	kernel.find(into, texts, c)
+	return into
+}
+
+func findPlain(into []int32, texts []string, c byte) {
+	for i, text := range texts {
+		into[i] = int32(min(uint(strings.IndexByte(text, c)), uint(len(text))))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,8 +84,9 @@ func TestPartitionsAndPruning(t *testing.T) {
 		save(t, "n=9/date="+nullFolder+"/1.parquet", number, 4),
 	})
 	check(t, err)
-	if got := fmt.Sprint(set.Fields, zone); got != "[{n int false} {date date false} {hour int false} {site text false}] UTC" {
-		t.Errorf("got %s", got)
+	want := []batch.Field{number, {Name: "date", Type: batch.Date}, {Name: "hour", Type: batch.Int}, {Name: "site"}}
+	if !slices.Equal(set.Fields, want) || zone.String() != "UTC" {
+		t.Errorf("got %v in %s", set.Fields, zone)
 	}
 	var copied Set
 	text, err := json.Marshal(set)

@@ -41,6 +41,8 @@ func TestDetect(t *testing.T) {
 	check("192.0.2.1,2016-11-10 00:01:02,10,54,video,7", "course")
 	check("192.0.2.1,2016-11-10 00:01:02,10,54,video", "The nearest is course. In line 1, expected 6 cells separated by ',', found 5")
 	check("ip,time,day,traffic,type,id,note\n192.0.2.1,2016-11-10 00:01:02,10,54,video,7,x", "csv")
+	check("time,ip,day,bytes,type,id\n2016-11-10 00:01:02,192.0.2.1,10,54,video,7", "csv")
+	check("\xb1\xe0\xba\xc5,\xb3\xc7\xca\xd0\n1,\xc9\xee\xdb\xda", "csv")
 	check("when;who\n2015-05-17T10:05:03;a b", "csv")
 	check(`{"dt":"DEVICE","type":"Web Log"}`, "audit")
 	check(`{"id":1,"type":"login","level":3,"time":1552444428,"message":"m","user":"u"}`, "jsonl")

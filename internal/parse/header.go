@@ -13,6 +13,16 @@ const maxTitleLines = 10
 
 // looksLikeName reports whether a cell could head a column, as a number, time or address cannot.
 func looksLikeName(cell string) bool {
+	// Bytes that are not UTF-8 are letters of another encoding.
+	if strings.Contains(cell, `\x`) {
+		cell = strings.ToValidUTF8(string(appendUnescaped(nil, cell, EscapesServer, 0)), "?")
+		cell = strings.Map(func(r rune) rune {
+			if r == '\\' || r == '{' || r == '}' {
+				return '?' // the second byte of a character in GBK or Big5
+			}
+			return r
+		}, cell)
+	}
 	digits := 0
 	for _, c := range cell {
 		if c >= '0' && c <= '9' {
@@ -80,6 +90,9 @@ func (t *table) findHeader(spec *Spec, layout *Layout) error {
 			}
 		case spec.Header == HeaderNone:
 		case r.fits(layout.Cells) && allNames(cells) && !t.rowsLookLikeNames(layout.Cells):
+			if moved := movedColumn(cells, spec.Columns); moved != "" && !layout.Named {
+				return fmt.Errorf("its header has %s in another place, and does not name all of %s", moved, strings.Join(spec.Columns, ", "))
+			}
 			layout.Skip = above
 		case r.fits(layout.Cells) && wide:
 			return nil
@@ -117,6 +130,17 @@ func namesColumns(cells, columns []string) bool {
 	}
 	copy(cells, distinctNames(spelt))
 	return true
+}
+
+// movedColumn returns a column that cells name in another place than its own, or "".
+func movedColumn(cells, columns []string) string {
+	for i, column := range columns {
+		isColumn := func(cell string) bool { return strings.EqualFold(cell, column) }
+		if column != "" && slices.ContainsFunc(cells, isColumn) && (i >= len(cells) || !isColumn(cells[i])) {
+			return column
+		}
+	}
+	return ""
 }
 
 // distinctNames numbers the repeats among names, so that no column hides another.

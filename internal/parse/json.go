@@ -126,8 +126,8 @@ func (j *jsonLines) object(at uint32, parent *member, depth int) uint32 {
 			if at = skipSpaces(j.text, at, j.end); byteAt(j.text, at) == '}' {
 				return at + 1
 			}
-			if g := &expected[1]; g.holds(j.text, from) {
-				m, at = g.member, from+uint32(len(g.lead))
+			if g := &expected[1]; g.member != nil && g.begins(j.text, from) && g.goesOn(j.text, from) {
+				m, at = g.member, from+uint32(len(g.text))
 			} else if m, at = j.key(at, parent, from == start); m != nil {
 				expected.remember(j.text[from:at], m)
 			}
@@ -151,10 +151,10 @@ func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member
 	for {
 		g := &expected[0]
 		m := g.member
-		if m == nil || !g.begins(text, at) || len(g.lead) > 2*wordBytes && !g.holds(text, at) {
+		if m == nil || !g.begins(text, at) || !g.goesOn(text, at) {
 			return at, nil, expected
 		}
-		at, expected = at+uint32(len(g.lead)), &m.next
+		at, expected = at+uint32(len(g.text)), &m.next
 		if uint(row) >= uint(len(m.spans)) {
 			return at, m, expected
 		}

@@ -12,7 +12,7 @@ type member struct {
 	foundKey
 	// next has the keys that last followed this one, and first those that last came first in it.
 	next, first guesses
-	lastLead    string
+	lastLead    lead
 	children    map[string]*member
 	// whole is set where an object is one value, and not a key for each of its members.
 	whole bool
@@ -22,29 +22,18 @@ type member struct {
 
 // guess is a key with the text that led to its value, from the value or the brace before.
 type guess struct {
-	words, masks [2]uint64 // the lead's first bytes
-	lead         string
-	member       *member
+	lead
+	member *member
 }
 
 // guesses has the latest first. Two serve a key that only some lines have.
 type guesses [2]guess
 
-func (g *guess) begins(text string, at uint32) bool {
-	return (wordAt(text, at)^g.words[0])&g.masks[0]|(wordAt(text, at+wordBytes)^g.words[1])&g.masks[1] == 0
-}
-
-func (g *guess) holds(text string, at uint32) bool {
-	return g.member != nil && strings.HasPrefix(text[at:], g.lead)
-}
-
-func (g *guesses) remember(lead string, m *member) {
-	if lead != m.lastLead {
-		m.lastLead = strings.Clone(lead)
+func (g *guesses) remember(text string, m *member) {
+	if text != m.lastLead.text {
+		m.lastLead = newLead(strings.Clone(text))
 	}
-	g[1], g[0] = g[0], guess{lead: m.lastLead, member: m}
-	g[0].words[0], g[0].masks[0] = wordOf(lead)
-	g[0].words[1], g[0].masks[1] = wordOf(lead[min(len(lead), wordBytes):])
+	g[1], g[0] = g[0], guess{m.lastLead, m}
 }
 
 func (j *jsonLines) child(parent *member, key string) *member {

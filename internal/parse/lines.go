@@ -90,7 +90,7 @@ func (p *Parser) isSkipped(text string) bool {
 
 // skipSpaces returns the first position from at that is not a space or a tab, or end.
 func skipSpaces(text string, at, end uint32) uint32 {
-	for at < end && (text[at] == ' ' || text[at] == '\t') {
+	for at < end && (byteAt(text, at) == ' ' || byteAt(text, at) == '\t') {
 		at++
 	}
 	return at

@@ -20,7 +20,7 @@ type logfmt struct {
 
 type logfmtKey struct {
 	foundKey
-	lead string // the key and =
+	lead // the key and =
 	next *logfmtKey
 }
 
@@ -48,15 +48,15 @@ func (f *logfmt) match(l line, row int) failure {
 		if keys == maxKeys {
 			return failure{why: "it has more keys than the limit of %d", count: maxKeys}
 		}
-		if last.next == nil || !strings.HasPrefix(text[at:l.end], last.next.lead) {
+		if next := last.next; next == nil || !next.begins(text, at) || !next.goesOn(text, at) {
 			if last.next = f.key(text[at:min(f.spaces.Next(at), l.end)]); last.next == nil {
 				return failure{why: "expected key=value", at: at}
 			}
 		}
 		last = last.next
-		at += uint32(len(last.lead))
+		at += uint32(len(last.text))
 		var value span
-		if text[at] == '"' {
+		if byteAt(text, at) == '"' {
 			if value = (span{at + 1, f.quotes.Next(at + 1)}); value.end >= l.end {
 				return failure{why: "found no closing quote for the one", at: at}
 			}
@@ -78,8 +78,8 @@ func (f *logfmt) key(word string) *logfmtKey {
 	}
 	key := f.known[name]
 	if key == nil {
-		key = &logfmtKey{foundKey: f.newFoundKey(string(batch.AppendValid(nil, name))), lead: name + "="}
-		f.known[key.lead[:len(name)]] = key
+		key = &logfmtKey{foundKey: f.newFoundKey(string(batch.AppendValid(nil, name))), lead: newLead(name + "=")}
+		f.known[key.text[:len(name)]] = key
 	}
 	return key
 }

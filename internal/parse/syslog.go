@@ -2,7 +2,7 @@ package parse
 
 import "strings"
 
-// syslogKeys are in the order of syslogHeader.spans.
+// syslogKeys are in the order of syslogHeader's spans.
 var syslogKeys = [...]string{"priority", "time", "host", "app", "pid", "msgid", "structured_data", "message"}
 
 // The keys of a syslog header that comes before another syntax.
@@ -22,15 +22,13 @@ type syslogHeader struct {
 	at, end uint32
 }
 
-func (h *syslogHeader) spans() [len(syslogKeys)]span {
-	return [...]span{h.priority, h.time, h.host, h.app, h.pid, h.id, h.data, h.message}
-}
-
 func (h *syslogHeader) read(text string, l line) failure {
 	*h = syslogHeader{absent, absent, absent, absent, absent, absent, absent, absent, text, skipSpaces(text, l.start, l.end), l.end}
 	if h.skip('<') {
 		h.priority = h.digits()
-		if number := text[h.priority.start:h.priority.end]; number == "" || len(number) > 3 || len(number) == 3 && number > "191" || !h.skip('>') {
+		number := text[h.priority.start:h.priority.end]
+		tooLarge := len(number) > 3 || len(number) == 3 && uint32(number[0])<<16|uint32(number[1])<<8|uint32(number[2]) > '1'<<16|'9'<<8|'1'
+		if number == "" || tooLarge || !h.skip('>') {
 			return failure{why: "expected a priority from <0> to <191>", at: h.priority.start}
 		}
 	}
@@ -46,18 +44,20 @@ func (h *syslogHeader) read(text string, l line) failure {
 	return failure{}
 }
 
+// skip and digits need not look for the line's end, since a CR or a newline stands there.
 func (h *syslogHeader) skip(c byte) bool {
-	found := h.at < h.end && h.text[h.at] == c
+	found := byteAt(h.text, h.at) == c
 	if found {
 		h.at++
 	}
 	return found
 }
 
+// digits reads up to sixteen.
 func (h *syslogHeader) digits() span {
 	start := h.at
-	for h.at < h.end && h.text[h.at]-'0' < 10 {
-		h.at++
+	if h.at += countDigits(wordAt(h.text, start)); h.at == start+wordBytes {
+		h.at += countDigits(wordAt(h.text, h.at))
 	}
 	return span{start, h.at}
 }
@@ -89,7 +89,12 @@ func (h *syslogHeader) readTime() bool {
 		h.time = h.word()
 		length := int(h.time.end - start)
 		return length >= len("2006-01-02T15:04") && length <= len("2006-01-02T15:04:05.999999999-07:00") && h.at < h.end &&
-			rest[4] == '-' && rest[7] == '-' && rest[10] == 'T' && !strings.ContainsAny(rest[:length], ",;\t")
+			rest[4] == '-' && rest[7] == '-' && rest[10] == 'T' && isTimeOfDay(rest[16:length])
+	}
+	if len(rest) > 15 && rest[3] == ' ' && rest[5]-'0' < 10 && rest[6] == ' ' && rest[9] == ':' && rest[12] == ':' && rest[15] == ' ' {
+		// Nearly all have the width that the RFC gives them.
+		h.time, h.at = span{start, start + 15}, start+16
+		return isMonth(rest[:3])
 	}
 	h.at = skipSpaces(h.text, start+3, h.end)
 	day := h.digits()
@@ -107,8 +112,19 @@ func (h *syslogHeader) readTime() bool {
 	return last.end-last.start >= uint32(len("5:04:05")) && (h.text[last.start+2] == ':' || h.text[last.start+1] == ':')
 }
 
+// isTimeOfDay tells the end of a time from that of a row's first cell, with the next cells after it.
+func isTimeOfDay(text string) bool {
+	for _, c := range []byte(text) {
+		if c == ',' || c == ';' || c == '\t' {
+			return false
+		}
+	}
+	return true
+}
+
 func isMonth(name string) bool {
-	switch string([]byte{name[0] | 0x20, name[1] | 0x20, name[2] | 0x20}) {
+	lower := [3]byte{name[0] | 0x20, name[1] | 0x20, name[2] | 0x20}
+	switch string(lower[:]) {
 	case "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec":
 		return true
 	}
@@ -121,16 +137,17 @@ func (h *syslogHeader) readHostAndTag() {
 	switch host := h.text[h.host.start:h.host.end]; {
 	case host == "":
 		h.host = absent
+	case host[len(host)-1] != ':':
 	case strings.HasSuffix(host, "]:"):
 		// A program that writes to the local socket names no host.
 		h.at, h.host = h.host.start, absent
-	case strings.HasSuffix(host, ":") && !strings.HasSuffix(host, "::"):
+	case !strings.HasSuffix(host, "::"):
 		h.host.end--
 	}
 	h.message = span{h.at, h.end}
 	// The tag is a name, perhaps a number in brackets, and a colon.
 	name, pid := span{h.at, h.at}, absent
-	for limit := min(h.end, h.at+maxTagBytes); name.end < limit && !endsTag[h.text[name.end]]; {
+	for text, limit := h.text, min(h.end, h.at+maxTagBytes); name.end < limit && !endsTag[byteAt(text, name.end)]; {
 		name.end++
 	}
 	if h.at = name.end; h.skip('[') {
@@ -177,13 +194,23 @@ func (h *syslogHeader) readStructured() failure {
 
 type syslog struct {
 	*Parser
-	cells [len(syslogKeys)]*cell
+	header syslogHeader
+	kept   []keptSpan
+}
+
+// keptSpan is a part of the header that goes to a cell.
+type keptSpan struct {
+	from *span
+	to   []span
 }
 
 func newSyslog(p *Parser) (syntax, error) {
 	s := &syslog{Parser: p}
-	for i, key := range syslogKeys {
-		s.cells[i] = p.cellOf(key)
+	h := &s.header
+	for i, from := range [len(syslogKeys)]*span{&h.priority, &h.time, &h.host, &h.app, &h.pid, &h.id, &h.data, &h.message} {
+		if to := p.cellOf(syslogKeys[i]); to != p.discard {
+			s.kept = append(s.kept, keptSpan{from, to.spans})
+		}
 	}
 	return s, nil
 }
@@ -193,10 +220,9 @@ func (s *syslog) prepare() {}
 func (s *syslog) split(lines []line) { s.splitEach(lines, s) }
 
 func (s *syslog) match(l line, row int) failure {
-	var header syslogHeader
-	failed := header.read(s.text, l)
-	for i, value := range header.spans() {
-		s.cells[i].spans[row] = value
+	failed := s.header.read(s.text, l)
+	for _, kept := range s.kept {
+		kept.to[row] = *kept.from
 	}
 	return failed
 }

@@ -200,9 +200,11 @@ TEXT ·findAVX512(SB), NOSPLIT, $0-49
 	JZ           done
 
 text:
-	MOVQ (SI), BX
-	MOVQ 8(SI), R10
-	XORL R11, R11 // how many bytes have been searched
+	MOVQ    (SI), BX
+	MOVQ    8(SI), R10
+	TESTQ   R10, R10
+	CMOVQEQ SI, BX   // an empty text may point to no page, which is safe but very slow
+	XORL    R11, R11 // how many bytes have been searched
 
 block:
 	// Bytes outside the mask are not loaded, and so cannot fault.

@@ -41,7 +41,7 @@ certify() {
 stop() {
   if running; then
     kill -"${stop_signal:-TERM}" "$(cat "$state/pid")"
-    while running; do sleep 0.1; done
+    for _ in $(seq 600); do running && sleep 0.1 || break; done
   fi
   rm -f "$state/pid"
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-const formatSize = 200 * megabyte
+const formatSize = 500 * megabyte
 
 var (
 	commonLog = plainLog("common", formatSize)

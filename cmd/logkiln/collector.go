@@ -1,17 +1,25 @@
 package main
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 )
 
-// startingPercent raises the runtime's least heap of 4 MB to 16 MB: more than a small run allocates
-// in all, and about what a large one keeps. A memory limit would not do, since cli sets its own.
-const startingPercent = 400
+const (
+	// startingPercent raises the runtime's least heap of 4 MB to 16 MB, which is more than a small
+	// run allocates in all. A memory limit would not do, since cli sets its own.
+	startingPercent = 400
+	// steadyPercent is low because the heap is mostly reused buffers, which cost little to mark.
+	steadyPercent = 40
+)
 
-// delayCollection puts off the first garbage collection until the heap has its working size.
-// On the way there the runtime would collect three times, which is a third of a small run.
-func delayCollection() {
-	percent := debug.SetGCPercent(startingPercent)
-	runtime.AddCleanup(new([32]byte), func(struct{}) { debug.SetGCPercent(percent) }, struct{}{})
+// tuneCollection puts off the first garbage collection until the heap has its working size, and
+// then keeps the heap near that. GOGC overrules it.
+func tuneCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(startingPercent)
+	runtime.AddCleanup(new([32]byte), func(struct{}) { debug.SetGCPercent(steadyPercent) }, struct{}{})
 }

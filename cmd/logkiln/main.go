@@ -11,7 +11,7 @@ import (
 )
 
 func main() {
-	delayCollection()
+	tuneCollection()
 	// A closed pipe is then an error of the write, and the run can tidy up.
 	signal.Ignore(syscall.SIGPIPE)
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}

@@ -1,6 +1,6 @@
 package batch
 
-// arenaBlock is large enough that a batch's rewritten values seldom need a second block.
+// arenaBlock is the size to which blocks double, from just what the first value needs.
 const arenaBlock = 64 << 10
 
 // Arena holds the text that a worker builds for one batch, with no allocation a value.
@@ -20,7 +20,7 @@ func (a *Arena) Reset() {
 // Reserve returns an empty slice with room for n bytes. Append to it, then call Keep.
 func (a *Arena) Reserve(n int) []byte {
 	if cap(a.block)-len(a.block) < n {
-		a.block = make([]byte, 0, max(n, arenaBlock))
+		a.block = make([]byte, 0, max(n, min(2*cap(a.block), arenaBlock)))
 	}
 	return a.block[len(a.block):]
 }

@@ -126,7 +126,7 @@ func (j *jsonLines) object(at uint32, parent *member, depth int) uint32 {
 			if at = skipSpaces(j.text, at, j.end); byteAt(j.text, at) == '}' {
 				return at + 1
 			}
-			if g := &expected[1]; g.member != nil && g.begins(j.text, from) && g.goesOn(j.text, from) {
+			if g := expected.earlier(j.text, from); g != nil {
 				m, at = g.member, from+uint32(len(g.text))
 			} else if m, at = j.key(at, parent, from == start); m != nil {
 				expected.remember(j.text[from:at], m)
@@ -145,7 +145,7 @@ func (j *jsonLines) object(at uint32, parent *member, depth int) uint32 {
 }
 
 // readAsGuessed reads members for as long as their keys are the expected ones and their values
-// are strings or short whole numbers. It returns a member if it stopped between key and value.
+// are strings, arrays of one, or short whole numbers. It returns a member if it stopped between key and value.
 func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member, *guesses) {
 	text, end, row := j.text, j.end, j.row
 	for {
@@ -164,6 +164,14 @@ func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member
 				return at, m, expected
 			}
 			m.spans[row], at = span{at + 1, closing}, closing+1
+			continue
+		}
+		if uint16(wordAt(text, at)) == '['|'"'<<8 {
+			closing := j.quotes.Next(at + 2)
+			if closing >= end || byteAt(text, closing+1) != ']' || m.element != nil {
+				return at, m, expected
+			}
+			m.spans[row], at = span{at, closing + 2}, closing+2
 			continue
 		}
 		after := at + countDigits(wordAt(text, at))

@@ -26,14 +26,25 @@ type guess struct {
 	member *member
 }
 
-// guesses has the latest first. Two serve a key that only some lines have.
-type guesses [2]guess
+// guesses has the latest first. The others serve keys that only some lines have.
+type guesses [4]guess
+
+// earlier returns the guess other than the latest that holds at a position, or nil.
+func (g *guesses) earlier(text string, at uint32) *guess {
+	for i := 1; i < len(g) && g[i].member != nil; i++ {
+		if g[i].begins(text, at) && g[i].goesOn(text, at) {
+			return &g[i]
+		}
+	}
+	return nil
+}
 
 func (g *guesses) remember(text string, m *member) {
 	if text != m.lastLead.text {
 		m.lastLead = newLead(strings.Clone(text))
 	}
-	g[1], g[0] = g[0], guess{m.lastLead, m}
+	copy(g[1:], g[:])
+	g[0] = guess{m.lastLead, m}
 }
 
 func (j *jsonLines) child(parent *member, key string) *member {

@@ -265,7 +265,7 @@ func (s *step) find(text string, c *cursor) uint32 {
 func (m *patterns) finish(c *cursor, choice *pattern) {
 	if last := choice.last; last != nil {
 		stop := c.end
-		if m.tail != nil {
+		if m.tail != nil && last.anchor.index.Next(c.at) < c.end {
 			stop = last.find(m.text, c)
 		}
 		last.spans[c.row], c.at = span{c.at, stop}, stop

@@ -1,6 +1,9 @@
 package parse
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+)
 
 // syslogKeys are in the order of syslogHeader's spans.
 var syslogKeys = [...]string{"priority", "time", "host", "app", "pid", "msgid", "structured_data", "message"}
@@ -64,10 +67,13 @@ func (h *syslogHeader) digits() span {
 
 // word reads up to the next space, and the space.
 func (h *syslogHeader) word() span {
-	s := span{h.at, h.end}
-	if n := strings.IndexByte(h.text[h.at:h.end], ' '); n >= 0 {
-		s.end = h.at + uint32(n)
+	const ones = 0x0101010101010101
+	s := span{h.at, h.at}
+	for found := uint32(wordBytes); found == wordBytes && s.end < h.end; s.end += found {
+		others := wordAt(h.text, s.end) ^ ones*' '
+		found = uint32(bits.TrailingZeros64((others-ones)&^others&(ones<<7))) / 8
 	}
+	s.end = min(s.end, h.end)
 	h.at = min(s.end+1, h.end)
 	return s
 }
@@ -114,13 +120,14 @@ func (h *syslogHeader) readTime() bool {
 
 // isTimeOfDay tells the end of a time from that of a row's first cell, with the next cells after it.
 func isTimeOfDay(text string) bool {
+	var others byte
 	for _, c := range []byte(text) {
-		if c == ',' || c == ';' || c == '\t' {
-			return false
-		}
+		others |= delimiterBytes[c]
 	}
-	return true
+	return others == 0
 }
+
+var delimiterBytes = [256]byte{',': 1, ';': 1, '\t': 1}
 
 func isMonth(name string) bool {
 	lower := [3]byte{name[0] | 0x20, name[1] | 0x20, name[2] | 0x20}
@@ -173,12 +180,8 @@ func (h *syslogHeader) readStructured() failure {
 	h.time, h.host, h.app, h.pid, h.id = h.wordOrNil(), h.wordOrNil(), h.wordOrNil(), h.wordOrNil(), h.wordOrNil()
 	start := h.at
 	for h.skip('[') {
-		for quoted := false; quoted || !h.skip(']'); h.at++ {
-			escaped := h.skip('\\')
-			if h.at >= h.end {
-				return failure{why: "found no ] to close the structured data that begins", at: start}
-			}
-			quoted = quoted != (h.text[h.at] == '"' && !escaped)
+		if h.at = closingBracket(h.text, h.at, h.end) + 1; h.at > h.end {
+			return failure{why: "found no ] to close the structured data that begins", at: start}
 		}
 		h.data = span{start, h.at}
 	}
@@ -191,6 +194,24 @@ func (h *syslogHeader) readStructured() failure {
 	h.message = span{h.at, h.end}
 	return failure{}
 }
+
+// closingBracket returns the position of the first ] that is not in quotes or escaped, or end.
+func closingBracket(text string, at, end uint32) uint32 {
+	for quoted := false; at < end; at++ {
+		switch c := byteAt(text, at); {
+		case !inStructure[c]:
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			at++
+		case !quoted:
+			return at
+		}
+	}
+	return end
+}
+
+var inStructure = [256]bool{'"': true, '\\': true, ']': true}
 
 type syslog struct {
 	*Parser

@@ -60,7 +60,7 @@ func (s *Scan) lanes(ctx context.Context, partBytes int) ([]lane, error) {
 		if s.input.Splittable(r.File) {
 			if splits == nil {
 				splits, ordered = &splitLane{scan: s, ranges: ranges, first: i, at: r.Start}, nil
-				splits.partBytes = int64(cmp.Or(plan.Options.SplitBytes, max(partBytes, usualPartBytes(file))))
+				splits.partBytes = int64(cmp.Or(plan.Options.SplitBytes, splitBytes(file, partBytes)))
 				lanes = append(lanes, splits)
 			}
 			splits.last = i
@@ -77,11 +77,11 @@ func (s *Scan) lanes(ctx context.Context, partBytes int) ([]lane, error) {
 	return lanes, nil
 }
 
-func usualPartBytes(file *File) int {
+func splitBytes(file *File, wanted int) int {
 	if storage.IsLocal(file.Location) {
-		return localPartBytes
+		return cmp.Or(wanted, localPartBytes)
 	}
-	return remotePartBytes
+	return max(wanted, remotePartBytes)
 }
 
 func (s *Scan) chunkBytes() int { return cmp.Or(s.input.plan.Options.ChunkBytes, source.ChunkBytes) }

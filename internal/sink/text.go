@@ -151,11 +151,14 @@ type textConsumer struct {
 	guarded int64
 }
 
+// textPartBytes keeps the parts that wait to be written small, though JSON is thrice its input.
+const textPartBytes = 512 << 10
+
 func (c *textConsumer) PartBytes() int {
 	if c.file.packing != unpacked {
 		return packedPartBytes
 	}
-	return 0
+	return textPartBytes
 }
 
 func (c *textConsumer) NewWorker() batch.Worker {

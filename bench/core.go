@@ -7,10 +7,10 @@ import (
 )
 
 var (
-	courseLog   = plainLog("course", 500*megabyte)
-	trackLog    = plainLog("track", 500*megabyte)
-	auditLog    = plainLog("audit", 500*megabyte)
-	combinedLog = plainLog("combined", 500*megabyte)
+	courseLog   = plainLog("course")
+	trackLog    = plainLog("track")
+	auditLog    = plainLog("audit")
+	combinedLog = plainLog("combined")
 )
 
 const (

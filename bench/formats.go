@@ -5,10 +5,8 @@ import (
 	"time"
 )
 
-const formatSize = 500 * megabyte
-
 var (
-	commonLog = plainLog("common", formatSize)
+	commonLog = plainLog("common")
 	gzipLog   = derived("common.log.gz", commonLog, "gzip -c {in} > {out}")
 	gzipLogs  = derived("common-gzip-parts", commonLog, "mkdir {out} && split -n l/8 --filter 'gzip > $FILE.gz' {in} {out}/access-")
 )
@@ -71,7 +69,7 @@ func formatsSuite() suite {
 
 func formatJob(format, title, fields string, ranked query) job {
 	return job{
-		name: format, title: title, input: plainLog(format, formatSize), output: ".tsv", goals: []goal{faster(2), gigabyteASecond},
+		name: format, title: title, input: plainLog(format), output: ".tsv", goals: []goal{faster(2), gigabyteASecond},
 		logkiln: logkiln("top {in} --by " + fields), rivals: ranked.rivals(),
 	}
 }

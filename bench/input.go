@@ -82,9 +82,9 @@ func generated(name, format string, options loggen.Options) input {
 	}}
 }
 
-// plainLog is a log of this format and size, with the usual traffic.
-func plainLog(format string, size int64) input {
-	return generated(format+".log", format, loggen.Options{Bytes: size})
+// plainLog is a log of this format, with the usual size and traffic.
+func plainLog(format string) input {
+	return generated(format+".log", format, loggen.Options{Bytes: 500 * megabyte})
 }
 
 // derived is what a shell command makes at {out} from {in}.

@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"encoding/binary"
 	"math"
 
 	"logkiln/internal/batch"
@@ -11,37 +10,21 @@ import (
 // cell stands for a key's value in two words, so that records of any text have one size. Within a
 // Set, a value always gets the same cell. The top byte of high is a tag, and is never 0:
 //
-//	1 to 16   text of up to 15 bytes, held in the other bytes
+//	1 to 16   text of up to 15 bytes, as vector.Pack holds it
 //	tagKnown  longer text in the dictionary: low is its reference and high has its length
 //	tagTail   longer text in the record's tail: low is its hash and high has its length
 //	tagNumber low is the number
 type cell struct{ low, high uint64 }
 
 const (
-	maxShortText = 15
-	tagShift     = 56
-	lengthBits   = 1<<tagShift - 1
-	tagKnown     = 17 << tagShift
-	tagTail      = 18 << tagShift
-	tagNumber    = 19 << tagShift
+	tagShift   = 56
+	lengthBits = 1<<tagShift - 1
+	tagKnown   = 17 << tagShift
+	tagTail    = 18 << tagShift
+	tagNumber  = 19 << tagShift
 )
 
 var nullCell = cell{high: math.MaxUint64}
-
-func shortCell(text string) cell {
-	b, n := batch.Bytes(text), uint(len(text))
-	c := cell{high: uint64(n+1) << tagShift}
-	switch {
-	case n >= 8:
-		c.low = binary.LittleEndian.Uint64(b)
-		c.high |= binary.LittleEndian.Uint64(b[n-8:]) >> 8 >> (8 * (15 - n) & 63)
-	case n >= 4:
-		c.low = uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[n-4:]))<<(8*(n-4)&63)
-	case n > 0:
-		c.low = uint64(b[0]) | uint64(b[n/2])<<(8*(n/2)&63) | uint64(b[n-1])<<(8*(n-1)&63)
-	}
-	return c
-}
 
 // tailBytes returns the length of the cell's text in the tail, or 0.
 func (c cell) tailBytes() int {

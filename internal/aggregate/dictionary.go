@@ -2,13 +2,14 @@ package aggregate
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/spill"
+	"logkiln/internal/vector"
 )
 
 const (
@@ -25,7 +26,6 @@ const (
 	lengthPrefix  = 2
 	firstSlots    = 256
 	slotsForEntry = 3
-	cachedSlots   = 16 << 10
 )
 
 // allowance is the memory that a set's dictionaries share.
@@ -49,7 +49,6 @@ func (a *allowance) take(bytes int) bool {
 // hold a reference and are compared without reading the text. It takes texts until it is full and
 // none after that, so a text is either always or never in it. Only adding takes the lock.
 type dictionary struct {
-	seed maphash.Seed
 	// A slot is the lower half of a text's hash above its reference, or 0.
 	slots  atomic.Pointer[[]atomic.Uint64]
 	full   atomic.Bool
@@ -66,9 +65,10 @@ type dictionary struct {
 }
 
 func newDictionary(store *spill.Store, room *allowance, shared bool) *dictionary {
-	d := &dictionary{seed: maphash.MakeSeed(), store: store, room: room, shared: shared}
+	d := &dictionary{store: store, room: room, shared: shared}
 	slots := make([]atomic.Uint64, firstSlots)
 	d.slots.Store(&slots)
+	d.chunks[0] = make([]byte, 8) // reference 0 reads as no text
 	return d
 }
 
@@ -96,67 +96,70 @@ func (d *dictionary) find(slots []atomic.Uint64, text string, hash uint64) (refe
 	}
 }
 
-// resolve turns the cells of some rows, which are tagTail, into tagKnown where it can, and returns
-// the other rows. It may change rows.
-func (d *dictionary) resolve(cells []cell, texts []string, rows []int32) (unknown []int32) {
+// search is one goroutine's workspace for resolve.
+type search struct {
+	hashes  []uint64
+	guesses []string
+	unsure  []int32 // places among the rows
+}
+
+// resolve sets the cells of rows with long texts, and reports whether any needs a tail.
+func (d *dictionary) resolve(s *search, cells []cell, texts []string, rows []int32) (anyTail bool) {
 	if len(rows) == 0 {
-		return nil
+		return false
 	}
 	// Only if it was full before the search is a miss final.
 	full := d.full.Load()
 	slots := *d.slots.Load()
-	d.touch(slots, cells, rows)
-	unknown = rows[:0]
-	for _, row := range rows {
-		if reference, _ := d.find(slots, texts[row], cells[row].low); reference != 0 {
-			cells[row] = knownCell(reference, texts[row])
-		} else {
-			unknown = append(unknown, row)
-		}
+	s.hashes, s.guesses = vector.Hash(texts, rows, s.hashes), batch.Resized(s.guesses, len(rows))
+	guessReferences(cells, rows, s.hashes, slots)
+	d.readGuesses(s.guesses, cells, rows)
+	s.unsure = vector.Differing(s.guesses, texts, rows, s.unsure)
+	settle := func(reference func(text string, hash uint64) uint32) {
+		s.unsure = slices.DeleteFunc(s.unsure, func(i int32) bool {
+			text, hash := texts[rows[i]], s.hashes[i]
+			found := reference(text, hash)
+			if cells[rows[i]] = (cell{hash, tagTail | uint64(len(text))}); found != 0 {
+				cells[rows[i]] = knownCell(found, text)
+			}
+			return found != 0
+		})
 	}
+	settle(func(text string, hash uint64) uint32 {
+		reference, _ := d.find(slots, text, hash)
+		return reference
+	})
 	if !full {
 		d.asked.Add(int64(len(rows)))
 	}
-	if full || len(unknown) == 0 {
-		return unknown
+	if !full && len(s.unsure) > 0 {
+		d.mutex.Lock()
+		defer d.mutex.Unlock()
+		settle(d.add)
 	}
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	rows, unknown = unknown, unknown[:0]
-	for _, row := range rows {
-		if reference := d.add(texts[row], cells[row].low); reference != 0 {
-			cells[row] = knownCell(reference, texts[row])
-		} else {
-			unknown = append(unknown, row)
-		}
-	}
-	return unknown
+	return len(s.unsure) > 0
 }
 
-// touch reads the slots and texts that rows will most likely need. With no branch that depends on
-// them, the processor waits for many of those cache misses at once.
+// guessReferences takes each row's reference from the first two slots that it may have, or makes
+// it 0. Here and in readGuesses no branch depends on what is read, so that cache misses overlap.
 //
 //go:noinline
-func (d *dictionary) touch(slots []atomic.Uint64, cells []cell, rows []int32) (sum byte) {
-	if len(slots) < cachedSlots {
-		return 0
+func guessReferences(cells []cell, rows []int32, hashes []uint64, slots []atomic.Uint64) {
+	mask := uint64(len(slots) - 1)
+	for i, hash := range hashes[:len(rows)] {
+		// A slot of the same hash becomes its reference, which is less than any other.
+		slot := min(slots[hash&mask].Load()^hash<<32, slots[(hash+1)&mask].Load()^hash<<32)
+		cells[rows[i]].low = slot & uint64(int64(slot>>32-1)>>63)
 	}
-	var references [stepRecords]uint32
-	for some := range slices.Chunk(rows, stepRecords) {
-		for i, row := range some {
-			hash := cells[row].low
-			// A slot of another hash leads, like an empty one, to the start of the first chunk.
-			slot := slots[hash&uint64(len(slots)-1)].Load() ^ hash<<32
-			references[i] = uint32(slot) & uint32(int64(slot>>32-1)>>63)
-		}
-		for i, row := range some {
-			chunk := d.chunks[max(references[i]>>offsetBits%maxChunks, 1)]
-			at := int(references[i] & (1<<offsetBits - 1))
-			last := min(at+int(cells[row].high&lengthBits), len(chunk)-1)
-			sum += chunk[at] + chunk[(at+last)/2] + chunk[last]
-		}
+}
+
+//go:noinline
+func (d *dictionary) readGuesses(guesses []string, cells []cell, rows []int32) {
+	for i, row := range rows[:len(guesses)] {
+		entry := addressOf(d.chunks[cells[row].low>>offsetBits%maxChunks]).unaligned(uintptr(cells[row].low & (1<<offsetBits - 1)))
+		length := *(*uint16)(unsafe.Pointer(entry))
+		guesses[i], cells[row].high = unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(entry), lengthPrefix)), length), tagKnown|uint64(length)
 	}
-	return sum
 }
 
 func knownCell(reference uint32, text string) cell {

@@ -1,11 +1,11 @@
 package aggregate
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/spill"
+	"logkiln/internal/vector"
 )
 
 // maxCachedCodes bounds the cells that a worker remembers for a column's Dict.
@@ -24,6 +24,7 @@ type encoder struct {
 	byCode []cell // zero where a code has not been seen
 	long   []int32
 	fresh  []int32
+	search search
 }
 
 func (e *encoder) encode(column *batch.Column, all []int32) {
@@ -61,17 +62,8 @@ func (e *encoder) encode(column *batch.Column, all []int32) {
 }
 
 func (e *encoder) encodeText(texts []string, rows []int32) {
-	cells, long := e.cells, e.long[:0]
-	for _, row := range rows {
-		if text := texts[row]; len(text) <= maxShortText {
-			cells[row] = shortCell(text)
-		} else {
-			cells[row] = cell{maphash.String(e.dictionary.seed, text), tagTail | uint64(len(text))}
-			long = append(long, row)
-		}
-	}
-	e.long = long
-	e.anyTail = len(e.dictionary.resolve(cells, texts, long)) > 0
+	e.long = vector.Pack(viewAs[[2]uint64](e.cells), texts, rows, e.long)
+	e.anyTail = e.dictionary.resolve(&e.search, e.cells, texts, e.long)
 }
 
 func (e *encoder) encodeCodes(column *batch.Column) {

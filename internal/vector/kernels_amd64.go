@@ -2,14 +2,17 @@ package vector
 
 import "golang.org/x/sys/cpu"
 
+var hasAVX512 = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2 &&
+	cpu.X86.HasAVX512VPOPCNTDQ && cpu.X86.HasBMI2
+
 // supported lists the kernels that this processor can run, fastest first.
 func supported() []kernels {
 	var all []kernels
-	if cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2 && cpu.X86.HasBMI2 {
-		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512, followBMI, findAVX512})
+	if hasAVX512 {
+		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512, sparsePositionsAVX512, followAVX512, findAVX512})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 {
-		all = append(all, kernels{"AVX2", markAVX2, positionsBMI, followBMI, findPlain})
+		all = append(all, kernels{"AVX2", markAVX2, positionsBMI, positionsBMI, followBMI, findPlain})
 	}
 	return append(all, plain)
 }
@@ -31,3 +34,9 @@ func followBMI(following []uint32, words []uint64)
 
 //go:noescape
 func findAVX512(into []int32, texts []string, c byte)
+
+//go:noescape
+func sparsePositionsAVX512(into []uint32, words []uint64)
+
+//go:noescape
+func followAVX512(following []uint32, words []uint64)

@@ -16,34 +16,67 @@ DATA counting<>+48(SB)/8, $0x3736353433323130
 DATA counting<>+56(SB)/8, $0x3f3e3d3c3b3a3938
 GLOBL counting<>(SB), RODATA|NOPTR, $64
 
+// MARK_ONE and MARK_ANY store word N of the marks, for a set of one byte and for any set.
+#define MARK_ONE(N) \
+	VPCMPEQB (N*64)(SI), Z0, K1; \
+	KMOVQ    K1, (N*8)(DI)
+
+#define MARK_ANY(N) \
+	VMOVDQU64  (N*64)(SI), Z3;    \
+	VMOVDQA64  Z3, Z4;            \
+	VPERMI2B   Z1, Z0, Z4;        \
+	VPTERNLOGQ $0xca, Z4, Z2, Z3; \ // by each byte's top bit: high, or what the table has
+	VPMOVB2M   Z3, K1;            \
+	KMOVQ      K1, (N*8)(DI)
+
+#define MARK_GROUP(MARK) \
+	MARK(0); MARK(1); MARK(2); MARK(3); MARK(4); MARK(5); MARK(6); MARK(7); \
+	ADDQ $(const_groupWords*64), SI; \
+	ADDQ $(const_groupWords*8), DI;  \
+	CMPQ DI, CX
+
 // func markAVX512(words []uint64, text []byte, set *Set) (count int)
 TEXT ·markAVX512(SB), NOSPLIT, $0-64
 	MOVQ         words_base+0(FP), DI
 	MOVQ         words_len+8(FP), CX
+	LEAQ         (DI)(CX*8), CX
 	MOVQ         text_base+24(FP), SI
 	MOVQ         set+48(FP), AX
+	VPBROADCASTB Set_only(AX), Z0
+	CMPB         Set_only(AX), $0
+	JNE          one
 	VMOVDQU64    Set_ascii(AX), Z0
 	VMOVDQU64    Set_ascii+64(AX), Z1
 	VPBROADCASTQ Set_high(AX), Z2
-	XORQ         DX, DX
 
-block:
-	VMOVDQU64  (SI), Z3
-	VMOVDQA64  Z3, Z4
-	VPERMI2B   Z1, Z0, Z4
-	VPTERNLOGQ $0xca, Z4, Z2, Z3 // by each byte's top bit: high, or what the table has
-	VPMOVB2M   Z3, K1
-	KMOVQ     K1, AX
-	MOVQ      AX, (DI)
-	POPCNTQ   AX, AX
-	ADDQ      AX, DX
-	ADDQ      $64, SI
-	ADDQ      $8, DI
-	DECQ      CX
-	JNZ       block
+any:
+	MARK_GROUP(MARK_ANY)
+	JB  any
+	JMP marked
 
+one:
+	MARK_GROUP(MARK_ONE)
+	JB one
+
+marked:
+	MOVQ   words_base+0(FP), DI
+	VPXORQ Z0, Z0, Z0
+
+count:
+	VPOPCNTQ (DI), Z1
+	VPADDQ   Z1, Z0, Z0
+	ADDQ     $64, DI
+	CMPQ     DI, CX
+	JB       count
+
+	VEXTRACTI64X4 $1, Z0, Y1
+	VPADDQ        Y1, Y0, Y0
+	VEXTRACTI128  $1, Y0, X1
+	VPADDQ        X1, X0, X0
+	VPSRLDQ       $8, X0, X1
+	VPADDQ        X1, X0, X0
+	VMOVQ         X0, count+56(FP)
 	VZEROUPPER
-	MOVQ DX, count+56(FP)
 	RET
 
 // MARK32 leaves in OUT a bit for each of the 32 bytes at OFFSET(SI).
@@ -122,6 +155,108 @@ sixteen:
 	DECQ   CX
 	JNZ    word
 
+	VZEROUPPER
+	RET
+
+// GROUP_CONSTANTS sets Y0 to where each word of the first group begins, Y1 to a group's bytes, and
+// Z2 to ones.
+#define GROUP_CONSTANTS \
+	VPMOVZXBD    counting<>(SB), Y0;           \
+	VPSLLD       $6, Y0, Y0;                   \
+	MOVL         $(const_groupWords*64), AX;   \
+	VPBROADCASTD AX, Y1;                       \
+	VPTERNLOGD   $0xff, Z2, Z2, Z2
+
+// FIRST_MARKS sets Y5 to the first position in each word of Z3, K1 to the words that have one,
+// and Z4 to one less than each word.
+#define FIRST_MARKS \
+	VPTESTMQ Z3, Z3, K1; \
+	VPADDQ   Z2, Z3, Z4; \
+	VPANDNQ  Z4, Z3, Z5; \
+	VPOPCNTQ Z5, Z5;     \
+	VPMOVQD  Z5, Y5;     \
+	VPADDD   Y0, Y5, Y5
+
+// func sparsePositionsAVX512(into []uint32, words []uint64)
+TEXT ·sparsePositionsAVX512(SB), NOSPLIT, $0-48
+	MOVQ into_base+0(FP), DI
+	MOVQ words_base+24(FP), SI
+	MOVQ words_len+32(FP), CX
+	LEAQ (SI)(CX*8), CX
+	GROUP_CONSTANTS
+
+group:
+	VMOVDQU64   (SI), Z3
+	FIRST_MARKS
+	VPTESTMQ    Z3, Z4, K2
+	KMOVW       K1, AX
+	KORTESTW    K2, K2
+	JNZ         crowded
+	VPCOMPRESSD Y5, K1, Y5
+	VMOVDQU     Y5, (DI)
+	POPCNTL     AX, AX
+	LEAQ        (DI)(AX*4), DI
+
+next:
+	VPADDD Y1, Y0, Y0
+	ADDQ   $64, SI
+	CMPQ   SI, CX
+	JB     group
+	VZEROUPPER
+	RET
+
+// Some word has several marks, so each word that has any is taken by itself.
+crowded:
+	TZCNTL AX, R8
+	MOVQ   (SI)(R8*8), BX
+	VMOVD  X0, DX
+	SHLL   $6, R8
+	ADDL   R8, DX
+
+mark:
+	TZCNTQ BX, R8
+	ADDL   DX, R8
+	MOVL   R8, (DI)
+	ADDQ   $4, DI
+	BLSRQ  BX, BX
+	JNZ    mark
+	BLSRL  AX, AX
+	JNZ    crowded
+	JMP    next
+
+// func followAVX512(following []uint32, words []uint64)
+TEXT ·followAVX512(SB), NOSPLIT, $0-48
+	MOVQ         following_base+0(FP), DI
+	MOVQ         words_base+24(FP), SI
+	MOVQ         words_len+32(FP), CX
+	GROUP_CONSTANTS
+	SHLQ         $6, CX
+	VPBROADCASTD CX, Y6
+	VPADDD       Y6, Y0, Y0
+	SHRQ         $6, CX
+	VMOVDQA      Y2, Y6     // the first position after the group
+
+group:
+	VPSUBD    Y1, Y0, Y0
+	VMOVDQU64 -64(SI)(CX*8), Z3
+	FIRST_MARKS
+	VPBLENDMD Y5, Y2, K1, Y5
+
+	// Each word takes the least position of its own and the later words'.
+	VALIGND $1, Y5, Y2, Y4
+	VPMINUD Y4, Y5, Y5
+	VALIGND $2, Y5, Y2, Y4
+	VPMINUD Y4, Y5, Y5
+	VALIGND $4, Y5, Y2, Y4
+	VPMINUD Y4, Y5, Y5
+
+	VALIGND      $1, Y5, Y2, Y4
+	VPMINUD      Y6, Y4, Y4
+	VMOVDQU      Y4, -32(DI)(CX*4)
+	VPBROADCASTD X5, Y5
+	VPMINUD      Y5, Y6, Y6
+	SUBQ         $const_groupWords, CX
+	JNZ          group
 	VZEROUPPER
 	RET
 

@@ -23,25 +23,27 @@ type Marks struct {
 	words []uint64
 	// following has, for each word, the first marked position after it.
 	following []uint32
+	padded    [groupWords * blockBytes]byte
 	// Count is how many bytes are marked.
 	Count int
 }
 
 // Mark marks the bytes of text that are in the set. Text is shorter than 4 GiB.
 func (m *Marks) Mark(text []byte, set *Set) {
-	whole := len(text) / blockBytes
-	// The last, partial block, then words of ones at which searches stop.
-	m.words = batch.Resized(m.words, whole+3)
-	m.Count = 0
+	const groupBytes = groupWords * blockBytes
+	whole := len(text) / groupBytes * groupWords
+	m.words, m.Count = batch.Resized(m.words, whole+2*groupWords), 0
 	if whole > 0 {
 		m.Count = kernel.mark(m.words[:whole], text, set)
 	}
-	var last uint64
-	for i, c := range text[whole*blockBytes:] {
-		last |= uint64(set.has[c]) << i
+	// The last group is partial. After it come words of ones, at which searches stop.
+	last, stops := m.words[whole:][:groupWords], m.words[whole+groupWords:]
+	rest := copy(m.padded[:], text[whole*blockBytes:])
+	kernel.mark(last, m.padded[:], set)
+	for i := range groupWords {
+		last[i] &= 1<<max(rest-i*blockBytes, 0) - 1
+		stops[i], m.Count = ^uint64(0), m.Count+bits.OnesCount64(last[i])
 	}
-	m.Count += bits.OnesCount64(last)
-	m.words[whole], m.words[whole+1], m.words[whole+2] = last, ^uint64(0), ^uint64(0)
 }
 
 // window returns the marks from a position on, of which at least windowBytes are there.
@@ -49,7 +51,7 @@ func (m *Marks) window(from uint32) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(m.words)), from/8))[:]) >> (from % 8)
 }
 
-// Next returns the first marked position at or after from, or one past the end of the text.
+// Next returns the first marked position at or after from, or one that is past the end of the text.
 // It is quickest where that is near.
 func (m *Marks) Next(from uint32) uint32 {
 	for ; ; from += windowBytes {
@@ -105,6 +107,10 @@ func (m *Marks) Clear(at uint32) {
 func (m *Marks) Positions(into []uint32) []uint32 {
 	// The kernels store whole vectors, and so write past the last position.
 	into = batch.Resized(into, m.Count+blockBytes)
-	kernel.positions(into, m.words[:len(m.words)-2])
+	if words := m.words[:len(m.words)-groupWords]; 2*m.Count < len(words) {
+		kernel.sparsePositions(into, words)
+	} else {
+		kernel.positions(into, words)
+	}
 	return into[:m.Count]
 }

@@ -1,6 +1,8 @@
 package vector
 
 import (
+	"cmp"
+	"encoding/binary"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -82,4 +84,47 @@ func TestHolding(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestKeys(t *testing.T) {
+	texts := fencedTexts(t)
+	var rows, filled []int32
+	others := make([]string, len(texts))
+	random := rand.New(rand.NewPCG(3, 4))
+	for row, text := range texts {
+		other := []byte(text)
+		if rows = append(rows, int32(row)); text != "" {
+			filled = append(filled, int32(row))
+			other[random.IntN(len(text))] ^= byte(random.IntN(2) << random.IntN(8))
+		}
+		others[row] = []string{string(other), text + "\x00", texts[random.IntN(len(texts))]}[random.IntN(3)]
+	}
+	t.Cleanup(func() { keyKernel = fastestKeys() })
+	for _, keyKernel = range []keyKernels{plainKeys, fastestKeys()} {
+		packed := make([][2]uint64, len(texts))
+		longer, differing := Pack(packed, texts, rows, nil), Differing(others, texts, rows, nil)
+		for row, text := range texts {
+			var want [MaxPacked + 1]byte
+			copy(want[:], text)
+			want[MaxPacked] = byte(len(text) + 1)
+			got, _ := binary.Append(nil, binary.LittleEndian, packed[row])
+			if _, listed := slices.BinarySearch(longer, int32(row)); listed != (len(text) > MaxPacked) || !listed && !slices.Equal(got, want[:]) {
+				t.Fatalf("%q is packed as %q; listed as longer: %v", text, got, listed)
+			}
+			if _, listed := slices.BinarySearch(differing, int32(row)); listed != (text != others[row]) {
+				t.Fatalf("%q and %q; listed as differing: %v", text, others[row], listed)
+			}
+		}
+		byHash, byText := map[uint64]string{}, map[string]uint64{}
+		for _, column := range [][]string{texts, others} {
+			rows := slices.DeleteFunc(slices.Clone(filled), func(row int32) bool { return column[row] == "" })
+			for i, hash := range Hash(column, rows, nil) {
+				text := column[rows[i]]
+				if cmp.Or(byHash[hash], text) != text || cmp.Or(byText[text], hash) != hash {
+					t.Fatalf("%q has the hash of %q, or two hashes", text, byHash[hash])
+				}
+				byHash[hash], byText[text] = text, hash
+			}
+		}
+	}
 }

@@ -10,8 +10,13 @@ import (
 	"logkiln/internal/batch"
 )
 
-// blockBytes is how many bytes of text one word of marks stands for.
-const blockBytes = 64
+const (
+	// blockBytes is how many bytes of text one word of marks stands for.
+	blockBytes = 64
+	// groupWords is how many words of marks fill the largest vector. Kernels are given whole groups,
+	// and at least one.
+	groupWords = 8
+)
 
 // Set is a set of bytes. Bytes past ASCII are all in it or all out of it.
 type Set struct {
@@ -21,6 +26,8 @@ type Set struct {
 	high uint64
 	// ascii is all ones for each member.
 	ascii [128]byte
+	// only is the member of a set that has one, which is in ASCII. Else it is 0.
+	only byte
 
 	has     [256]byte
 	members string
@@ -37,6 +44,9 @@ func NewSet(members string) *Set {
 		s.byLow[c&15] |= 1 << (c >> 4)
 		s.has[c], s.ascii[c] = 1, 0xff
 	}
+	if len(members) == 1 && s.high == 0 {
+		s.only = members[0]
+	}
 	for c := 0x80; c <= 0xff; c++ {
 		s.has[c] = byte(s.high & 1)
 	}
@@ -49,17 +59,17 @@ func (s *Set) Has(c byte) bool { return s.has[c] != 0 }
 // kernels are the loops that have a version for each instruction set.
 type kernels struct {
 	name string
-	// mark fills words, of which there is at least one, from as many whole blocks of text.
+	// mark fills words from as many whole blocks of text.
 	mark func(words []uint64, text []byte, set *Set) (count int)
-	// positions reads at least one word.
-	positions func(into []uint32, words []uint64)
-	// follow sets the first marked position after each word, of which there is at least one.
+	// sparsePositions is the quicker where most words are empty.
+	positions, sparsePositions func(into []uint32, words []uint64)
+	// follow sets the first marked position after each word.
 	follow func(following []uint32, words []uint64)
 	find   func(into []int32, texts []string, c byte)
 }
 
 var (
-	plain  = kernels{"plain Go", markPlain, positionsPlain, followPlain, findPlain}
+	plain  = kernels{"plain Go", markPlain, positionsPlain, positionsPlain, followPlain, findPlain}
 	kernel = supported()[0]
 )
 

@@ -23,11 +23,11 @@ func TestKernelsAgreeWithAByteLoop(t *testing.T) {
 			for i := range members {
 				members[i] = byte(random.IntN(140))
 			}
-			set, density := NewSet(string(members)), random.Float64()*1.1
-			text := make([]byte, random.IntN(400))
+			set, density, others := NewSet(string(members)), random.Float64()*1.1, 1+random.UintN(256)
+			text := make([]byte, random.IntN(2000))
 			var want []uint32
 			for i := range text {
-				if text[i] = byte(random.Uint32()); random.Float64() < density*density*density {
+				if text[i] = byte(random.UintN(others)); random.Float64() < density*density*density {
 					text[i] = members[random.IntN(len(members))]
 				}
 				if slices.Contains(members, text[i]) || text[i] >= 0x80 && slices.Max(members) >= 0x80 {

@@ -57,26 +57,11 @@ func hexEscape(text, prefix string, digits int) (rune, bool) {
 // unmarkEscaped unmarks each byte that a backslash escapes. A newline is never escaped.
 func (p *Parser) unmarkEscaped(marks *vector.Marks) {
 	end := uint32(len(p.text))
-	for at := p.nextBackslash(0); at < end; at = p.nextBackslash(at + 2) {
+	for at := p.odd.nextBackslash(0); at < end; at = p.odd.nextBackslash(at + 2) {
 		if p.text[at+1] != '\n' {
 			marks.Clear(at + 1)
 		}
 	}
-}
-
-// nextBackslash goes by the odd bytes where those are so few that it is quicker than by the text.
-func (p *Parser) nextBackslash(from uint32) uint32 {
-	end := uint32(len(p.text))
-	switch {
-	case p.odd.Count == 0:
-		return end
-	case p.odd.Count > len(p.text)/512:
-		return min(from+uint32(min(uint(strings.IndexByte(p.text[from:], '\\')), uint(end))), end)
-	}
-	for from = p.odd.Next(from); from < end && p.text[from] != '\\'; {
-		from = p.odd.Next(from + 1)
-	}
-	return from
 }
 
 // hasOnlyEscapes reports whether every backslash in text begins an escape of MySQL's or Hive's.

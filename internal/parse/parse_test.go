@@ -30,6 +30,8 @@ func parseAll(t testing.TB, spec *Spec, text string, options Options) (all parse
 	if err != nil {
 		t.Fatal(err)
 	}
+	// This and the size of batches are for speed alone, so they are varied together.
+	p.odd.validates = options.BatchRows == 1
 	for framer := NewFramer(spec, layout, ""); len(rest) > 0; {
 		length, header := len(rest), ""
 		if framer != nil {
@@ -159,6 +161,15 @@ func TestJSON(t *testing.T) {
 	check(`{"a":`+strings.Repeat("[", 1<<20), "1: JSON is nested past the limit of 200 levels")
 	check(`{"`+strings.Repeat("k", 2000)+`":1}`, "1: a key is longer than the limit of 1024 bytes")
 	check(`{`+strings.Repeat(`"a":1,`, maxKeys)+`"a":1}`, "1: it has more keys than the limit of 65536")
+}
+
+func TestBadBytesAreFoundAfterManyChunksOfUTF8(t *testing.T) {
+	good := strings.Repeat("#Fields: a b\n中 文\n#Fields: b a\n文 中\n", 3)
+	all := parseAll(t, w3cSpec, good+"#Fields: a b\n中\xe6 文\n"+good, Options{Wanted: []string{"a"}})
+	want := slices.Repeat([][]string{{"中"}}, 6)
+	if want = slices.Concat(want, [][]string{{`中\xE6`}}, want); !slices.EqualFunc(all.rows, want, slices.Equal) {
+		t.Errorf("got %q", all.rows)
+	}
 }
 
 func TestLogfmt(t *testing.T) {

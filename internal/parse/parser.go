@@ -172,7 +172,7 @@ func (p *Parser) Reset(chunk []byte, header string) {
 	p.Skipped, p.NotUTF8 = 0, 0
 	p.newlines.Mark(chunk, newlineSet)
 	p.Lines, p.joined = p.newlines.Count, p.joined[:0]
-	p.markOddBytes()
+	p.odd.mark(p.text)
 	p.syntax.prepare()
 	p.findLines()
 }
@@ -207,6 +207,7 @@ func (p *Parser) Next() bool {
 	p.arena.Reset()
 	p.syntax.split(lines)
 	p.Batch.Rows = len(p.rows)
+	p.odd.findRows(p.rows)
 	for i, wanted := range p.wanted {
 		if wanted == nil {
 			p.fillExtra(p.Batch.Columns[i])

@@ -7,12 +7,6 @@ import (
 	"unsafe"
 
 	"logkiln/internal/batch"
-	"logkiln/internal/vector"
-)
-
-var (
-	pastASCII          = vector.NewSet("\x80")
-	pastASCIIOrEscapes = vector.NewSet("\\\x80")
 )
 
 // cleaner turns spans into values. Most need nothing done, which their ends and odd show.
@@ -23,9 +17,8 @@ type cleaner struct {
 	oddRows  []int32
 	// commonNull is the first word for NULL, or text that no value is.
 	commonNull string
-	// odd marks bytes that may need decoding.
-	odd   vector.Marks
-	arena batch.Arena
+	odd        oddBytes
+	arena      batch.Arena
 }
 
 func (p *Parser) setCleaner() {
@@ -47,15 +40,7 @@ func (p *Parser) setCleaner() {
 	if p.layout.Quotes {
 		p.oddFirst['"'] = 1
 	}
-	p.oddRows = make([]int32, p.options.BatchRows+1)
-}
-
-func (p *Parser) markOddBytes() {
-	set := pastASCIIOrEscapes
-	if p.escapes == EscapesNone {
-		set = pastASCII
-	}
-	p.odd.Mark(batch.Bytes(p.text), set)
+	p.oddRows, p.odd = make([]int32, p.options.BatchRows+1), newOddBytes(p.escapes)
 }
 
 // fill takes each span as it stands, and then goes back to those that may need more.
@@ -70,11 +55,8 @@ func (p *Parser) fill(column *batch.Column, spans []span) {
 			values[row], column.Null[row] = p.value(spans[row])
 		}
 	}
-	if p.odd.Count == 0 {
-		return
-	}
-	for row, s := range spans {
-		if p.odd.Any(s.start, max(s.start, s.end)) && p.oddFirst[byteAt(p.text, s.start)] == 0 {
+	for _, row := range p.odd.rows {
+		if s := spans[row]; p.odd.Any(s.start, max(s.start, s.end)) && p.oddFirst[byteAt(p.text, s.start)] == 0 {
 			values[row] = p.decode(values[row], s)
 		}
 	}
@@ -135,6 +117,8 @@ func (p *Parser) decode(value string, s span) string {
 		if p.options.Decoder != nil && !utf8.ValidString(value) {
 			value, _ = p.options.Decoder.String(value)
 		}
+	} else {
+		p.odd.checked++
 	}
 	if !utf8.ValidString(value) {
 		p.NotUTF8++

@@ -102,9 +102,19 @@ type split struct {
 
 func (l *splitLane) close() {}
 
+// nextPartBytes saves opening the file so often, where parts hold no output and the end is far off.
+func (l *splitLane) nextPartBytes() int64 {
+	const growth = 8
+	s, options := l.scan, &l.scan.input.plan.Options
+	if left := s.Total.Load() - s.Done.Load(); s.orderless.Load() && s.request.OnReject == nil && left > 4*growth*l.partBytes*int64(options.threads()) {
+		return growth * l.partBytes
+	}
+	return l.partBytes
+}
+
 func (l *splitLane) next(ctx context.Context, w *worker) (func() error, error) {
 	var splits []split
-	for room := l.partBytes; room > 0 && l.first <= l.last; {
+	for room := l.nextPartBytes(); room > 0 && l.first <= l.last; {
 		r := l.ranges[l.first]
 		end := min(r.End, l.scan.input.plan.Files[r.File].Size)
 		if stop := min(end, l.at+room); stop > l.at {

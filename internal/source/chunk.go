@@ -15,6 +15,8 @@ const (
 	ChunkBytes = 256 << 10
 	// excerptBytes is how much is kept of a line that is too long.
 	excerptBytes = 1 << 10
+	// usualLineBytes is read at a time in search of where a split's first line begins.
+	usualLineBytes = 1 << 10
 	// spareBytes is room after a chunk, so that parsers may load whole words at its end.
 	spareBytes = 64
 )
@@ -67,7 +69,7 @@ func (f *File) OpenSplit(ctx context.Context, start, stop, end int64, size int) 
 	}
 	c := &Chunker{from: content, size: size, Offset: from, stop: stop}
 	if start > 0 {
-		if _, err := c.skipLine(make([]byte, min(size, peekBytes)), stop); err != nil {
+		if _, err := c.skipLine(make([]byte, min(size, usualLineBytes), usualLineBytes+spareBytes), stop); err != nil {
 			c.Close()
 			return nil, err
 		}
@@ -85,7 +87,7 @@ func (c *Chunker) Next(buffer []byte) (Chunk, error) {
 	}
 	// Reading stops soon after the split does.
 	stop := c.stop - c.Offset
-	step := int(min(int64(c.size), min(stop, ChunkBytes)+peekBytes/4))
+	step := int(min(int64(c.size), min(stop, ChunkBytes)+usualLineBytes))
 	text := append(slices.Grow(buffer[:0], step+spareBytes), c.carry...)
 	whole := 0 // bytes up to the last newline
 	for searched := 0; ; searched, step = len(text), c.size {

@@ -2,14 +2,11 @@ package aggregate
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
 	"logkiln/internal/batch"
 	"logkiln/internal/spill"
-	"logkiln/internal/vector"
 )
 
 const (
@@ -49,7 +46,7 @@ func (a *allowance) take(bytes int) bool {
 // hold a reference and are compared without reading the text. It takes texts until it is full and
 // none after that, so a text is either always or never in it. Only adding takes the lock.
 type dictionary struct {
-	// A slot is the lower half of a text's hash above its reference, or 0.
+	// A slot is the upper half of a text's hash above its reference, or 0.
 	slots  atomic.Pointer[[]atomic.Uint64]
 	full   atomic.Bool
 	asked  atomic.Int64 // how many texts were looked up
@@ -87,83 +84,13 @@ func (d *dictionary) holds(reference uint32, text string) bool {
 
 // find returns a text's reference, or 0 and the slot that it would take.
 func (d *dictionary) find(slots []atomic.Uint64, text string, hash uint64) (reference uint32, free *atomic.Uint64) {
-	for at := hash; ; at++ {
+	for at := hash >> slotShift(len(slots)); ; at++ {
 		free = &slots[at&uint64(len(slots)-1)]
 		slot := free.Load()
-		if slot == 0 || uint32(slot>>32) == uint32(hash) && d.holds(uint32(slot), text) {
+		if slot == 0 || (slot^hash)>>32 == 0 && d.holds(uint32(slot), text) {
 			return uint32(slot), free
 		}
 	}
-}
-
-// search is one goroutine's workspace for resolve.
-type search struct {
-	hashes  []uint64
-	guesses []string
-	unsure  []int32 // places among the rows
-}
-
-// resolve sets the cells of rows with long texts, and reports whether any needs a tail.
-func (d *dictionary) resolve(s *search, cells []cell, texts []string, rows []int32) (anyTail bool) {
-	if len(rows) == 0 {
-		return false
-	}
-	// Only if it was full before the search is a miss final.
-	full := d.full.Load()
-	slots := *d.slots.Load()
-	s.hashes, s.guesses = vector.Hash(texts, rows, s.hashes), batch.Resized(s.guesses, len(rows))
-	guessReferences(cells, rows, s.hashes, slots)
-	d.readGuesses(s.guesses, cells, rows)
-	s.unsure = vector.Differing(s.guesses, texts, rows, s.unsure)
-	settle := func(reference func(text string, hash uint64) uint32) {
-		s.unsure = slices.DeleteFunc(s.unsure, func(i int32) bool {
-			text, hash := texts[rows[i]], s.hashes[i]
-			found := reference(text, hash)
-			if cells[rows[i]] = (cell{hash, tagTail | uint64(len(text))}); found != 0 {
-				cells[rows[i]] = knownCell(found, text)
-			}
-			return found != 0
-		})
-	}
-	settle(func(text string, hash uint64) uint32 {
-		reference, _ := d.find(slots, text, hash)
-		return reference
-	})
-	if !full {
-		d.asked.Add(int64(len(rows)))
-	}
-	if !full && len(s.unsure) > 0 {
-		d.mutex.Lock()
-		defer d.mutex.Unlock()
-		settle(d.add)
-	}
-	return len(s.unsure) > 0
-}
-
-// guessReferences takes each row's reference from the first two slots that it may have, or makes
-// it 0. Here and in readGuesses no branch depends on what is read, so that cache misses overlap.
-//
-//go:noinline
-func guessReferences(cells []cell, rows []int32, hashes []uint64, slots []atomic.Uint64) {
-	mask := uint64(len(slots) - 1)
-	for i, hash := range hashes[:len(rows)] {
-		// A slot of the same hash becomes its reference, which is less than any other.
-		slot := min(slots[hash&mask].Load()^hash<<32, slots[(hash+1)&mask].Load()^hash<<32)
-		cells[rows[i]].low = slot & uint64(int64(slot>>32-1)>>63)
-	}
-}
-
-//go:noinline
-func (d *dictionary) readGuesses(guesses []string, cells []cell, rows []int32) {
-	for i, row := range rows[:len(guesses)] {
-		entry := addressOf(d.chunks[cells[row].low>>offsetBits%maxChunks]).unaligned(uintptr(cells[row].low & (1<<offsetBits - 1)))
-		length := *(*uint16)(unsafe.Pointer(entry))
-		guesses[i], cells[row].high = unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(entry), lengthPrefix)), length), tagKnown|uint64(length)
-	}
-}
-
-func knownCell(reference uint32, text string) cell {
-	return cell{uint64(reference), tagKnown | uint64(len(text))}
 }
 
 // add returns a text's reference, or 0 if it has none and cannot get one.
@@ -180,7 +107,7 @@ func (d *dictionary) add(text string, hash uint64) uint32 {
 	binary.LittleEndian.PutUint16(entry, uint16(len(text)))
 	reference = uint32(d.chunk<<offsetBits | d.used)
 	d.used += lengthPrefix + copy(entry[lengthPrefix:], text)
-	free.Store(hash<<32 | uint64(reference))
+	free.Store(hash>>32<<32 | uint64(reference))
 	if d.entries++; d.entries*slotsForEntry >= len(*d.slots.Load()) && !d.addSlots() {
 		d.full.Store(true)
 	}
@@ -209,10 +136,10 @@ func (d *dictionary) addSlots() bool {
 		return false
 	}
 	slots := viewAs[atomic.Uint64](d.store.Allocate(2 * 8 * len(old)))
-	words, mask := viewAs[uint64](slots), uint64(len(slots)-1)
+	words, mask, shift := viewAs[uint64](slots), uint64(len(slots)-1), slotShift(len(slots))
 	for _, slot := range viewAs[uint64](old) {
 		if slot != 0 {
-			at := slot >> 32 & mask
+			at := slot >> shift
 			for words[at] != 0 {
 				at = (at + 1) & mask
 			}

@@ -63,7 +63,7 @@ func (e *encoder) encode(column *batch.Column, all []int32) {
 
 func (e *encoder) encodeText(texts []string, rows []int32) {
 	e.long = vector.Pack(viewAs[[2]uint64](e.cells), texts, rows, e.long)
-	e.anyTail = e.dictionary.resolve(&e.search, e.cells, texts, e.long)
+	e.anyTail = len(e.long) > 0 && e.search.resolve(e.dictionary, e.cells, texts, e.long)
 }
 
 func (e *encoder) encodeCodes(column *batch.Column) {

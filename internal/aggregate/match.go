@@ -1,10 +1,22 @@
 package aggregate
 
+import "logkiln/internal/vector"
+
+// cachedSlots is about the largest table that stays in a core's own cache, beside the rows.
+const cachedSlots = 32 << 10
+
 // match finds the targets of the records that are at their first slot, and returns the others.
 func (t *table) match(records []uint64, n int) (missed []uint8) {
 	w := t.work
 	from, into := addressOf(records), addressOf(t.records)
-	firstTargets(w.targets[:n], w.hashes[:n], t.slots, t.slotShift())
+	isLarge := len(t.slots) > cachedSlots
+	if isLarge {
+		vector.PrefetchSlots(t.slots, w.hashes[:n])
+	}
+	firstTargets(w.targets[:n], w.hashes[:n], t.slots, slotShift(len(t.slots)))
+	if isLarge {
+		w.prefetchTargets(n, into)
+	}
 	w.compareFlags(n, from, into)
 	word := uintptr(1)
 	for ; int(word)+1 < t.shape.keyEnd; word += 2 {
@@ -22,6 +34,14 @@ func firstTargets(targets []uint32, hashes []uint64, slots []uint32, shift uint)
 		target := slots[hash>>(shift&63)] ^ slotTag(hash)
 		targets[i] = target & uint32((int64(target)-slotOffset-1)>>63)
 	}
+}
+
+//go:noinline
+func (w *step) prefetchTargets(n int, into address) {
+	for i, target := range w.targets[:n] {
+		w.addresses[i] = uintptr(into.plus(uintptr(target)).pointer)
+	}
+	vector.Prefetch(w.addresses[:n])
 }
 
 // compareFlags also fails the records that have a tail, which only place compares.

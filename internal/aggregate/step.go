@@ -20,6 +20,7 @@ type step struct {
 	targets     [stepRecords]uint32 // the table's record that each merges into
 	differences [stepRecords]uint64 // zero where a record has its target's key
 	misses      [stepRecords]uint8
+	addresses   [stepRecords]uintptr
 	packed      []byte
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/vector"
 )
 
 const (
@@ -66,13 +67,13 @@ func (t *table) add(records []uint64) (taken int, rest []uint64) {
 }
 
 // A key's first slot comes from the top of its hash, and its tag from the middle.
-func (t *table) slotShift() uint { return uint(bits.LeadingZeros64(uint64(len(t.slots)-1))) & 63 }
+func slotShift(slots int) uint { return uint(bits.LeadingZeros64(uint64(slots-1))) & 63 }
 
 func slotTag(hash uint64) uint32 { return uint32(hash>>8) &^ slotOffset }
 
 // place finds the target of each missed record, or inserts it and leaves it the decoy.
 func (t *table) place(records []uint64, missed []uint8) {
-	w, slots, shift := t.work, t.slots, t.slotShift()
+	w, slots, shift := t.work, t.slots, slotShift(len(t.slots))
 	all, end := t.records[:cap(t.records)], uint32(len(t.records))
 	for _, i := range missed {
 		start, size, tag := w.starts[i], w.starts[int(i)+1]-w.starts[i], slotTag(w.hashes[i])
@@ -142,9 +143,10 @@ func (t *table) makeRoom(records, words int) {
 	t.slots = batch.Resized(t.slots, 1<<bits.Len(uint(needed)))
 	clear(t.slots)
 	var w step
-	slots, shift := t.slots, t.slotShift()
+	slots, shift := t.slots, slotShift(len(t.slots))
 	for offset := t.shape.fixed; offset < len(t.records); {
 		n := w.hash(t.shape, t.shape.firstKeys(0), t.records[offset:], t.seed, maxStepWords)
+		vector.PrefetchSlots(slots, w.hashes[:n])
 		for i, hash := range w.hashes[:n] {
 			at := hash >> shift
 			for slots[at] != 0 {

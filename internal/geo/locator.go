@@ -8,6 +8,7 @@ import (
 
 	"logkiln/internal/address"
 	"logkiln/internal/batch"
+	"logkiln/internal/vector"
 )
 
 // The positions of Fields.
@@ -28,9 +29,11 @@ const recentBits = 14
 
 // recent is an address of 8 to 16 bytes, which its length and its ends spell out, with its place.
 type recent struct {
-	head, tail   uint64
+	ends
 	length, spot uint32
 }
+
+type ends struct{ head, tail uint64 }
 
 // miss is an address of the current batch that the cache lacked.
 type miss struct {
@@ -53,7 +56,10 @@ type Locator struct {
 	spotOfMerge  map[codes]uint32
 	names        [fieldCount]dictionary
 
-	spots  []uint32 // of the current rows
+	// These are of the current rows.
+	keys   []ends
+	hashes []uint64
+	spots  []uint32
 	misses []miss
 }
 
@@ -111,17 +117,24 @@ func (l *Locator) Locate(addresses *batch.Column, out [fieldCount]*batch.Column)
 // so that their waits for memory overlap.
 func (l *Locator) findSpots(addresses []string) error {
 	l.spots, l.misses = batch.Resized(l.spots, len(addresses)), l.misses[:0]
-	for row, text := range addresses {
+	l.keys, l.hashes = batch.Resized(l.keys, len(addresses)), batch.Resized(l.hashes, len(addresses))
+	keys, hashes := l.keys, l.hashes[:len(l.keys)]
+	for row, text := range addresses[:len(keys)] {
+		if bytes := batch.Bytes(text); len(bytes) >= 8 {
+			head, tail := binary.LittleEndian.Uint64(bytes), binary.LittleEndian.Uint64(bytes[len(bytes)-8:])
+			high, low := bits.Mul64(head^0x9e3779b97f4a7c15, tail^0xc2b2ae3d27d4eb4f)
+			keys[row], hashes[row] = ends{head, tail}, (high^low)*0x9e3779b97f4a7c15
+		}
+	}
+	vector.PrefetchSlots(l.recent[:], hashes)
+	for row, text := range addresses[:len(keys)] {
 		if len(text) < 8 || len(text) > 16 {
 			l.spots[row] = l.addMiss(text, nil)
 			continue
 		}
-		bytes := batch.Bytes(text)
-		head, tail := binary.LittleEndian.Uint64(bytes), binary.LittleEndian.Uint64(bytes[len(bytes)-8:])
-		high, low := bits.Mul64(head^0x9e3779b97f4a7c15, tail^0xc2b2ae3d27d4eb4f)
-		seen := &l.recent[(high^low)%(1<<recentBits)]
-		if seen.head != head || seen.tail != tail || seen.length != uint32(len(text)) {
-			*seen = recent{head, tail, uint32(len(text)), l.addMiss(text, seen)}
+		seen := &l.recent[hashes[row]>>(64-recentBits)]
+		if seen.ends != keys[row] || seen.length != uint32(len(text)) {
+			*seen = recent{keys[row], uint32(len(text)), l.addMiss(text, seen)}
 		}
 		l.spots[row] = seen.spot
 	}

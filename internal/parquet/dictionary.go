@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/vector"
 )
 
 // scatter is 2^64 over the golden ratio. Its multiples spread runs of numbers evenly.
@@ -91,8 +92,7 @@ type textSet struct {
 	count int
 	// slots hold, from the top: some bits of a text's hash, its code plus one, and its place in
 	// plain. 0 is free.
-	slots   []uint64
-	touched byte // as in numberSet
+	slots []uint64
 }
 
 const (
@@ -100,6 +100,8 @@ const (
 	// codeBits is enough for dictionaryBytes of empty texts.
 	codeBits = 21
 	tagShift = placeBits + codeBits
+	// stepTexts are looked up together.
+	stepTexts = 128
 )
 
 // isShort reports whether a text is all within its shortWords.
@@ -148,7 +150,7 @@ func (s *textSet) values() []string {
 func (s *textSet) appendCodes(codes []int32, texts []string, nulls []bool) []int32 {
 	// smallSlots fit the processor's nearest caches.
 	const smallSlots = 4 << 10
-	var hashes, firsts, lasts [128]uint64
+	var hashes, firsts, lasts [stepTexts]uint64
 	codes = slices.Grow(codes, len(texts))
 	for len(texts) > 0 {
 		n := min(len(texts), len(hashes))
@@ -185,13 +187,18 @@ func (s *textSet) appendCodes(codes []int32, texts []string, nulls []bool) []int
 
 func codeIn(slot uint64) int32 { return int32(slot>>placeBits&(1<<codeBits-1)) - 1 }
 
-// warm loads what the look-ups will, in a loop without branches, so that cache misses overlap.
+// warm prefetches what the look-ups will read: their slots, and then the texts that those name.
 func (s *textSet) warm(hashes []uint64) {
-	slots, plain, mask, touched := s.slots, s.plain, uint64(len(s.slots)-1), s.touched
-	for _, hash := range hashes {
-		touched += plain[uint32(slots[hash&mask])]
+	var addresses [stepTexts]uintptr
+	slots, plain, mask := s.slots, uintptr(unsafe.Pointer(&s.plain[0])), uint64(len(s.slots)-1)
+	for i, hash := range hashes {
+		addresses[i] = uintptr(unsafe.Pointer(&slots[hash&mask]))
 	}
-	s.touched = touched
+	vector.Prefetch(addresses[:len(hashes)])
+	for i, hash := range hashes {
+		addresses[i] = plain + uintptr(uint32(slots[hash&mask]))
+	}
+	vector.Prefetch(addresses[:len(hashes)])
 }
 
 func (s *textSet) code(text string, hash uint64) int32 {

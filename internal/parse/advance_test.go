@@ -58,7 +58,7 @@ func TestNoCellIsOpenWhereTheFramerIsSure(t *testing.T) {
 			continue
 		}
 		sure++
-		for cell := range quotedCells(text, ',', true, false) {
+		for cell := range quotedCells(text, new(vector.Marks), ',', true, false) {
 			if int(cell.end) == len(text) {
 				t.Fatalf("%q ends within a cell", text)
 			}

@@ -14,10 +14,10 @@ import (
 // delimited lists the positions of all delimiters in a chunk, and then cuts out a column at a time.
 type delimited struct {
 	*Parser
-	set       *vector.Set
-	marks     vector.Marks
-	positions []uint32
-	next      int // the first position that no line has had
+	set           *vector.Set
+	marks, quotes vector.Marks
+	positions     []uint32
+	next          int // the first position that no line has had
 
 	boundHeader string
 	counts      []int // how many cells a line may have
@@ -79,11 +79,10 @@ func (d *delimited) prepare() {
 
 func (d *delimited) unmarkQuoted() {
 	spansLines := d.spec.Header == HeaderRequired
-	for cell := range quotedCells(d.text, d.layout.Delimiter, spansLines, true) {
-		for at := d.marks.Next(cell.start); at < cell.end; at = d.marks.Next(at) {
-			d.marks.Clear(at)
-		}
-		for at := d.newlines.Next(cell.start); spansLines && at < cell.end; at = d.newlines.Next(at) {
+	for cell := range quotedCells(d.text, &d.quotes, d.layout.Delimiter, spansLines, true) {
+		d.marks.ClearRange(cell.start, cell.end)
+		for at := cell.start; spansLines && d.newlines.Any(at, cell.end); {
+			at = d.newlines.Next(at)
 			d.newlines.Clear(at)
 			d.joined = append(d.joined, at)
 		}

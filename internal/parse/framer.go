@@ -5,6 +5,7 @@ import (
 
 	"logkiln/internal/batch"
 	"logkiln/internal/source"
+	"logkiln/internal/vector"
 )
 
 const w3cFields = "#Fields:"
@@ -30,7 +31,7 @@ func (f recordFramer) Cut(lines []byte, last bool) (int, string) {
 		return len(text), ""
 	}
 	recordStart, searched := 0, 0
-	for cell := range quotedCells(text, f.delimiter, true, last) {
+	for cell := range quotedCells(text, new(vector.Marks), f.delimiter, true, last) {
 		if between := text[searched:cell.start]; len(between) > 1 || between == "\n" {
 			if newline := strings.LastIndexByte(between, '\n'); newline >= 0 {
 				recordStart = searched + newline + 1

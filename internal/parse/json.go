@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"math/bits"
 	"strings"
 
 	"logkiln/internal/batch"
@@ -41,6 +40,9 @@ func newJSON(p *Parser) (syntax, error) {
 }
 
 func (j *jsonLines) prepare() {
+	if j.prefix != nil {
+		j.prefix.reset(j.text)
+	}
 	j.quotes.Mark(batch.Bytes(j.text), quoteSet)
 	j.unmarkEscaped(&j.quotes)
 }
@@ -59,7 +61,7 @@ func (j *jsonLines) match(l line, row int) failure {
 		start = objectStart(j.text, l)
 		var header syslogHeader
 		needsHeader := start == l.end || j.prefix.time != nil || j.prefix.host != nil
-		if needsHeader && header.read(j.text, l).why == "" && j.prefix.set(&header, row, start == l.end) && start == l.end {
+		if needsHeader && j.prefix.read(&header, l).why == "" && j.prefix.set(&header, row, start == l.end) && start == l.end {
 			return failure{}
 		}
 	}
@@ -174,21 +176,12 @@ func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member
 			m.spans[row], at = span{at, closing + 2}, closing+2
 			continue
 		}
-		after := at + countDigits(wordAt(text, at))
-		if after == at+wordBytes {
-			after += countDigits(wordAt(text, after))
-		}
+		after := skipDigits(text, at)
 		if after == at || inNumber[byteAt(text, after)] {
 			return at, m, expected
 		}
 		m.spans[row], at = span{at, after}, after
 	}
-}
-
-// countDigits returns how many digits a word begins with.
-func countDigits(word uint64) uint32 {
-	values := word ^ 0x3030303030303030
-	return uint32(bits.TrailingZeros64((values|(values+0x7676767676767676))&0x8080808080808080)) / 8
 }
 
 // key reads a comma unless first, a key and a colon.

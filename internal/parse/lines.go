@@ -1,6 +1,7 @@
 package parse
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -103,4 +104,20 @@ func trimSpaces(text string, s span) span {
 	}
 	s.start = skipSpaces(text, s.start, s.end)
 	return s
+}
+
+// skipDigits returns the first position from at that is not a digit.
+func skipDigits(text string, at uint32) uint32 {
+	for {
+		digits := countDigits(wordAt(text, at))
+		if at += digits; digits < wordBytes {
+			return at
+		}
+	}
+}
+
+// countDigits returns how many digits a word begins with.
+func countDigits(word uint64) uint32 {
+	values := word ^ 0x3030303030303030
+	return uint32(bits.TrailingZeros64((values|(values+0x7676767676767676))&0x8080808080808080)) / 8
 }

@@ -118,6 +118,9 @@ func (m *patterns) newStep(key, literal string, final bool) step {
 }
 
 func (m *patterns) prepare() {
+	if m.prefix != nil {
+		m.prefix.reset(m.text)
+	}
 	for _, a := range m.anchors {
 		if a.marks.Mark(batch.Bytes(m.text), a.set); a.char == '"' && m.escapes != EscapesNone {
 			m.unmarkEscaped(&a.marks)
@@ -154,7 +157,7 @@ func (m *patterns) findBodies(lines []line) {
 	for row, l := range lines {
 		body := span{l.start, l.end}
 		if m.prefix != nil {
-			if header := &m.headers[row]; header.read(m.text, l).why == "" {
+			if header := &m.headers[row]; m.prefix.read(header, l).why == "" {
 				body = header.message
 			} else {
 				header.message = absent

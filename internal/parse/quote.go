@@ -5,26 +5,32 @@ import (
 	"strings"
 
 	"logkiln/internal/batch"
+	"logkiln/internal/vector"
 )
 
 // maxSpanningBytes is the longest quoted cell that may hold newlines. Past it, the opening quote
 // is a stray one, which would otherwise swallow the file.
 const maxSpanningBytes = 1 << 20
 
+var onlyQuotes = vector.NewSet(`"`)
+
 // quotedCells lists the cells of whole lines that are quoted as in CSV. A quote that does not
 // begin a cell, or is not closed at the end of one, is text. Unless last is set, a cell that may
-// be closed after the text ends the list, with the text's length as its end.
-func quotedCells(text string, delimiter byte, spansLines, last bool) iter.Seq[span] {
+// be closed after the text ends the list, with the text's length as its end. Quotes is workspace.
+func quotedCells(text string, quotes *vector.Marks, delimiter byte, spansLines, last bool) iter.Seq[span] {
 	return func(yield func(span) bool) {
+		if quotes.Mark(batch.Bytes(text), onlyQuotes); quotes.Count == 0 {
+			return
+		}
+		index := quotes.Index()
 		for at := 0; ; at++ {
-			next := strings.IndexByte(text[at:], '"')
-			if next < 0 {
+			if at = int(index.Next(uint32(at))); at >= len(text) {
 				return
 			}
-			if at += next; !beginsCell(text[:at], delimiter) {
+			if !beginsCell(text[:at], delimiter) {
 				continue
 			}
-			end, undecided := closingQuote(text, at, delimiter, spansLines)
+			end, undecided := closingQuote(text, at, min(int(index.Next(uint32(at+1))), len(text)-1), delimiter, spansLines)
 			if undecided && !last {
 				yield(span{uint32(at), uint32(len(text))})
 				return
@@ -48,14 +54,17 @@ func beginsCell(before string, delimiter byte) bool {
 	return true
 }
 
-// closingQuote returns the position of the quote that closes the one at open, or 0.
-func closingQuote(text string, open int, delimiter byte, spansLines bool) (end int, undecided bool) {
-	for end = open + 1; ; end += 2 {
-		next := strings.IndexByte(text[end:], '"')
-		if next < 0 {
-			return 0, spansLines && len(text)-open <= maxSpanningBytes
+// closingQuote returns the position of the quote that closes the one at open, or 0. No quote stands
+// between open and from.
+func closingQuote(text string, open, from int, delimiter byte, spansLines bool) (end int, undecided bool) {
+	for end = from; ; end += 2 {
+		if text[end] != '"' {
+			next := strings.IndexByte(text[end:], '"')
+			if end += next; next < 0 {
+				return 0, spansLines && len(text)-open <= maxSpanningBytes
+			}
 		}
-		if end += next; text[end+1] != '"' {
+		if text[end+1] != '"' {
 			break
 		}
 	}

@@ -92,7 +92,7 @@ func cutRecords(text string, delimiter byte, spansLines bool) table {
 	for at := 0; at < len(text) && len(t.records) < sniffLines; at++ {
 		switch c := text[at]; {
 		case c == '"' && beginsCell(text[:at], delimiter):
-			end, _ := closingQuote(text, at, delimiter, spansLines)
+			end, _ := closingQuote(text, at, at+1, delimiter, spansLines)
 			at = max(at, end)
 		case c == '\\' && text[at+1] != '\n' && delimiter < ' ':
 			at++

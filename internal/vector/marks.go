@@ -103,6 +103,21 @@ func (m *Marks) Clear(at uint32) {
 	}
 }
 
+// ClearRange unmarks the positions in [from, to).
+func (m *Marks) ClearRange(from, to uint32) {
+	mask := ^uint64(0) << (from % blockBytes)
+	for i := from / blockBytes; ; i, mask = i+1, ^uint64(0) {
+		isLast := i == to/blockBytes
+		if isLast {
+			mask &= 1<<(to%blockBytes) - 1
+		}
+		m.Count -= bits.OnesCount64(m.words[i] & mask)
+		if m.words[i] &^= mask; isLast {
+			return
+		}
+	}
+}
+
 // Positions lists the marked positions, reusing into.
 func (m *Marks) Positions(into []uint32) []uint32 {
 	// The kernels store whole vectors, and so write past the last position.

@@ -51,6 +51,10 @@ func TestKernelsAgreeWithAByteLoop(t *testing.T) {
 			if marks.Index().Next(from) != next || marks.Any(from, to) != (next < to) {
 				t.Fatalf("%s: from %d to %d in %v, Index or Any disagrees with Next", name, from, to, want)
 			}
+			marks.ClearRange(from, to)
+			if left := marks.Positions(nil); !slices.Equal(left, slices.DeleteFunc(want, func(at uint32) bool { return at >= from && at < to })) {
+				t.Fatalf("%s: clearing from %d to %d left %v", name, from, to, left)
+			}
 		}
 	})
 }

@@ -25,7 +25,6 @@ type jsonLines struct {
 	root       *member
 	remembered int
 	prefix     *syslogPrefix
-	noGuesses  guesses
 
 	// Of the line that is being read:
 	row, keys int
@@ -114,48 +113,49 @@ func (j *jsonLines) object(at uint32, parent *member, depth int) uint32 {
 	if depth > maxDepth {
 		return j.failPast("JSON is nested past the limit of %d levels", maxDepth)
 	}
-	expected := &j.noGuesses
+	var expected **guess
 	if parent != nil {
 		expected = &parent.first
 	}
-	for start := at; ; {
+	for start := at; j.failed.why == ""; {
 		var m *member
-		if j.isShort {
+		if parent != nil && j.isShort {
 			at, m, expected = j.readAsGuessed(at, expected)
 		}
 		if m == nil {
-			from := at
-			if at = skipSpaces(j.text, at, j.end); byteAt(j.text, at) == '}' {
-				return at + 1
+			if end := skipSpaces(j.text, at, j.end); byteAt(j.text, end) == '}' {
+				return end + 1
 			}
-			if g := expected.earlier(j.text, from); g != nil {
-				m, at = g.member, from+uint32(len(g.text))
-			} else if m, at = j.key(at, parent, from == start); m != nil {
-				expected.remember(j.text[from:at], m)
+			place := laterKey
+			if at == start {
+				place = firstKey
 			}
-			if m != nil {
-				expected = &m.next
+			if parent == nil {
+				_, at = j.key(at, place)
+			} else if g := j.guessKey(at, parent, place); g != nil {
+				if *expected = g; j.isShort {
+					continue
+				}
+				m, at, expected = g.member, at+uint32(len(g.text)), &g.member.next
 			}
 		}
 		if j.failed.why == "" {
 			at = j.anyValue(at, m, depth)
 		}
-		if j.failed.why != "" {
-			return j.end
-		}
 	}
+	return j.end
 }
 
-// readAsGuessed reads members for as long as their keys are the expected ones and their values
-// are strings, arrays of one, or short whole numbers. It returns a member if it stopped between key and value.
-func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member, *guesses) {
+// readAsGuessed reads members for as long as their keys are the expected ones and their values are
+// strings, arrays of one, or plain numbers. It returns a member if it stopped between key and value.
+func (j *jsonLines) readAsGuessed(at uint32, expected **guess) (uint32, *member, **guess) {
 	text, end, row := j.text, j.end, j.row
 	for {
-		g := &expected[0]
-		m := g.member
-		if m == nil || !g.begins(text, at) || !g.goesOn(text, at) {
+		g := *expected
+		if g == nil || !g.begins(text, at) || !g.goesOn(text, at) {
 			return at, nil, expected
 		}
+		m := g.member
 		at, expected = at+uint32(len(g.text)), &m.next
 		if uint(row) >= uint(len(m.spans)) {
 			return at, m, expected
@@ -170,13 +170,21 @@ func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member
 		}
 		if uint16(wordAt(text, at)) == '['|'"'<<8 {
 			closing := j.quotes.Next(at + 2)
-			if closing >= end || byteAt(text, closing+1) != ']' || m.element != nil {
+			if closing >= end || byteAt(text, closing+1) != ']' {
 				return at, m, expected
 			}
-			m.spans[row], at = span{at, closing + 2}, closing+2
+			if m.element != nil {
+				j.setFound(m.element, row, span{at + 2, closing})
+			} else {
+				m.spans[row] = span{at, closing + 2}
+			}
+			at = closing + 2
 			continue
 		}
 		after := skipDigits(text, at)
+		if after > at && byteAt(text, after) == '.' {
+			after = skipDigits(text, after+1)
+		}
 		if after == at || inNumber[byteAt(text, after)] {
 			return at, m, expected
 		}
@@ -184,27 +192,23 @@ func (j *jsonLines) readAsGuessed(at uint32, expected *guesses) (uint32, *member
 	}
 }
 
-// key reads a comma unless first, a key and a colon.
-func (j *jsonLines) key(at uint32, parent *member, first bool) (*member, uint32) {
-	if !first {
+// key reads a key and its colon, and before a later key a comma. It returns where the value begins.
+func (j *jsonLines) key(at uint32, place int) (key string, next uint32) {
+	if at = skipSpaces(j.text, at, j.end); place == laterKey {
 		if j.text[at] != ',' {
-			return nil, j.fail("expected , or } in the JSON", at)
+			return "", j.fail("expected , or } in the JSON", at)
 		}
 		at = skipSpaces(j.text, at+1, j.end)
 	}
 	if j.text[at] != '"' {
-		return nil, j.fail("expected a JSON key", at)
+		return "", j.fail("expected a JSON key", at)
 	}
 	closing := min(j.quotes.Next(at+1), j.end)
 	colon := skipSpaces(j.text, min(closing+1, j.end), j.end)
 	if j.text[colon] != ':' {
-		return nil, j.fail("expected : in the JSON", colon)
+		return "", j.fail("expected : in the JSON", colon)
 	}
-	var m *member
-	if parent != nil {
-		m = j.child(parent, j.text[at+1:closing])
-	}
-	return m, skipSpaces(j.text, colon+1, j.end)
+	return j.text[at+1 : closing], skipSpaces(j.text, colon+1, j.end)
 }
 
 // anyValue reads a value, and stores it under m unless that is nil.

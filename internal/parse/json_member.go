@@ -10,10 +10,13 @@ import (
 // member is a key of an object, with what tends to come after it and within it.
 type member struct {
 	foundKey
-	// next has the keys that last followed this one, and first those that last came first in it.
-	next, first guesses
-	lastLead    lead
-	children    map[string]*member
+	// next is the key that last followed this one, and first the one that last came first in it.
+	next, first *guess
+	// leads has the last guess of this key, by its place.
+	leads [2]*guess
+	// recent has guesses of the keys within it, by a hash and by their place.
+	recent   *[1 << recentBits][2]*guess
+	children map[string]*member
 	// whole is set where an object is one value, and not a key for each of its members.
 	whole bool
 	// element is the key of its first element, where that is declared.
@@ -26,25 +29,37 @@ type guess struct {
 	member *member
 }
 
-// guesses has the latest first. The others serve keys that only some lines have.
-type guesses [4]guess
+// The places of a key in its object. A later one has a comma in its lead.
+const firstKey, laterKey = 0, 1
 
-// earlier returns the guess other than the latest that holds at a position, or nil.
-func (g *guesses) earlier(text string, at uint32) *guess {
-	for i := 1; i < len(g) && g[i].member != nil; i++ {
-		if g[i].begins(text, at) && g[i].goesOn(text, at) {
-			return &g[i]
-		}
-	}
-	return nil
-}
+const recentBits = 5
 
-func (g *guesses) remember(text string, m *member) {
-	if text != m.lastLead.text {
-		m.lastLead = newLead(strings.Clone(text))
+// guessKey reads the key at a position, and returns its guess, or nil on failure. Keys that come in
+// no fixed order are mostly among the parent's recent ones.
+func (j *jsonLines) guessKey(from uint32, parent *member, place int) *guess {
+	if parent.recent == nil {
+		parent.recent = new([1 << recentBits][2]*guess)
 	}
-	copy(g[1:], g[:])
-	g[0] = guess{m.lastLead, m}
+	open := j.quotes.Next(from)
+	length := j.quotes.Next(open+1) - open
+	hash := (wordAt(j.text, open)&(1<<(8*min(length, wordBytes-1))-1) + uint64(length)) * 0x9e3779b97f4a7c15
+	slot := &parent.recent[hash>>(64-recentBits)][place]
+	if g := *slot; g != nil && g.begins(j.text, from) && g.goesOn(j.text, from) {
+		return g
+	}
+	key, at := j.key(from, place)
+	if j.failed.why != "" {
+		return nil
+	}
+	m := j.child(parent, key)
+	if m == nil {
+		return nil
+	}
+	if g := m.leads[place]; g == nil || g.text != j.text[from:at] {
+		m.leads[place] = &guess{newLead(strings.Clone(j.text[from:at])), m}
+	}
+	*slot = m.leads[place]
+	return *slot
 }
 
 func (j *jsonLines) child(parent *member, key string) *member {

@@ -40,7 +40,9 @@ func (s *syslog) split(lines []line) { s.splitEach(lines, s) }
 func (s *syslog) match(l line, row int) failure {
 	failed := s.reader.read(&s.header, l)
 	for _, kept := range s.kept {
-		kept.to[row] = *kept.from
+		// Loading a span whole, just after its halves were stored, would stall.
+		kept.to[row].start = kept.from.start
+		kept.to[row].end = kept.from.end
 	}
 	return failed
 }

@@ -23,6 +23,8 @@ type syslogHeader struct {
 	priority, time, host, app, pid, id, data, message span
 }
 
+var emptyHeader = syslogHeader{absent, absent, absent, absent, absent, absent, absent, absent}
+
 // headerReader reads the headers in a chunk. It need not look for a line's end before it compares a
 // byte, since a CR or a newline stands there.
 type headerReader struct {
@@ -60,7 +62,7 @@ func (r *headerReader) word(at, end uint32) (word span, next uint32) {
 
 func (r *headerReader) read(h *syslogHeader, l line) failure {
 	r.words.need(r.text, wordEnds)
-	*h = syslogHeader{absent, absent, absent, absent, absent, absent, absent, absent}
+	*h = emptyHeader
 	text, at := r.text, skipSpaces(r.text, l.start, l.end)
 	if byteAt(text, at) == '<' {
 		digits := countDigits(wordAt(text, at+1))

@@ -174,7 +174,7 @@ func (j *jsonLines) readAsGuessed(at uint32, expected **guess) (uint32, *member,
 				return at, m, expected
 			}
 			if m.element != nil {
-				j.setFound(m.element, row, span{at + 2, closing})
+				m.element.spans[row] = span{at + 2, closing}
 			} else {
 				m.spans[row] = span{at, closing + 2}
 			}

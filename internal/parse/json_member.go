@@ -56,7 +56,7 @@ func (j *jsonLines) guessKey(from uint32, parent *member, place int) *guess {
 		return nil
 	}
 	if g := m.leads[place]; g == nil || g.text != j.text[from:at] {
-		m.leads[place] = &guess{newLead(strings.Clone(j.text[from:at])), m}
+		m.leads[place] = &guess{newLead(j.text[from:at]), m}
 	}
 	*slot = m.leads[place]
 	return *slot

@@ -9,7 +9,7 @@ type lead struct {
 }
 
 func newLead(text string) lead {
-	l := lead{text: text}
+	l := lead{text: strings.Clone(text)}
 	l.words[0], l.masks[0] = wordOf(text)
 	l.words[1], l.masks[1] = wordOf(text[min(len(text), wordBytes):])
 	return l
@@ -20,7 +20,13 @@ func (l *lead) begins(chunk string, at uint32) bool {
 	return (wordAt(chunk, at)^l.words[0])&l.masks[0]|(wordAt(chunk, at+wordBytes)^l.words[1])&l.masks[1] == 0
 }
 
-// goesOn reports whether a lead that begins there stands there in full.
+// goesOn reports whether a lead that begins there stands there in full. It calls nothing, so that a
+// loop around it keeps its values in registers.
 func (l *lead) goesOn(chunk string, at uint32) bool {
-	return len(l.text) <= 2*wordBytes || strings.HasPrefix(chunk[at:], l.text)
+	for i, length := uint32(2*wordBytes), uint32(len(l.text)); i < length; i += wordBytes {
+		if i = min(i, length-wordBytes); wordAt(chunk, at+i) != wordAt(l.text, i) {
+			return false
+		}
+	}
+	return true
 }

@@ -37,7 +37,7 @@ func formatsSuite() suite {
 	}
 	combined := func(format string) job { return webJob(format, afterRequest.then(paths), words(6, 8).then(paths)) }
 
-	return suite{name: "formats", budget: 3 * time.Second, jobs: []job{
+	return suite{name: "formats", budget: 8 * time.Second, jobs: []job{
 		combined("common"), combined("combined-forwarded"), combined("combined-timed"), combined("ingress-nginx"), combined("course-nginx"),
 		webJob("vhost", afterRequest.then(paths), words(7, 9).then(paths)),
 		webJob("w3c", delimitedAfter(3, " ", map[int]string{4: "path", 11: "status"}), query{}),

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	maxRuns = 5
+	maxRuns = 9
 	// farBehind is how many times the fastest rival's time another may take and still be repeated.
-	farBehind = 1.3
+	farBehind = 1.5
 )
 
 // result is a job's outcome, with each contender's fastest run.

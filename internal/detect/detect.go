@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -97,11 +98,14 @@ func (d *Detector) Detect(sample []byte) (Reading, error) {
 		return Reading{}, nil
 	}
 	trials := make([]trial, len(d.triers))
+	errs := make([]error, len(d.triers))
+	var tries sync.WaitGroup
 	for i := range d.triers {
-		var err error
-		if trials[i], err = d.triers[i].try(sample, thinned, d.candidates.forced); err != nil {
-			return Reading{}, err
-		}
+		tries.Go(func() { trials[i], errs[i] = d.triers[i].try(sample, thinned, d.candidates.forced) })
+	}
+	tries.Wait()
+	if err := cmp.Or(errs...); err != nil {
+		return Reading{}, err
 	}
 	if d.candidates.forced {
 		if t := trials[0]; t.refusal != nil {

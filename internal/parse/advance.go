@@ -9,6 +9,8 @@ type plainEnd struct {
 	offset, length uint32
 	// doubts, if set, also has the bytes that must not stand around the literal's start.
 	doubts *doubts
+	// isAnchor says that the anchor is all that must be found, so that the text need not be read.
+	isAnchor bool
 }
 
 // doubts are bytes that call for a closer look: just before a literal, or so far after its start.
@@ -31,6 +33,8 @@ func newPlainEnd(s *step) plainEnd {
 		for c := ' ' + 1; c < 256; c++ {
 			end.doubts.after[c] = true
 		}
+	default:
+		end.isAnchor = end.length == 1
 	}
 	return end
 }

@@ -1,6 +1,17 @@
 #include "textflag.h"
 #include "go_asm.h"
 
+// NEXT_ANCHOR sets DX to the first anchor from CX on. Without BMI, TZCNT runs as BSF, which will do.
+#define NEXT_ANCHOR \
+	MOVL    CX, R15;          \
+	SHRL    $6, R15;          \
+	MOVQ    (R9)(R15*8), AX;  \
+	SHRQ    CX, AX;           \
+	TZCNTQ  AX, DX;           \
+	ADDL    CX, DX;           \
+	TESTQ   AX, AX;           \
+	CMOVLEQ (R10)(R15*4), DX
+
 // func advance(end *plainEnd, anchors vector.Index, text string, cursors []cursor, spans []span, unsure []int32) (count int)
 TEXT ·advance(SB), NOSPLIT, $0-120
 	MOVQ end+0(FP), R12
@@ -13,21 +24,31 @@ TEXT ·advance(SB), NOSPLIT, $0-120
 	MOVQ plainEnd_doubts(R12), R13
 	MOVQ $0, count+112(FP)
 	XORL R8, R8 // the cursor's place
-	JMP  more
+	JMP  resume
+
+anchor:
+	MOVL cursor_at(SI), CX
+	NEXT_ANCHOR
+	CMPL DX, cursor_end(SI)
+	JCC  unsure
+	MOVL cursor_row(SI), AX
+	MOVL CX, span_start(R11)(AX*8)
+	MOVL DX, span_end(R11)(AX*8)
+	INCL DX
+	MOVL DX, cursor_at(SI)
+	ADDQ $cursor__size, SI
+	INCQ R8
+
+anchors:
+	CMPQ R8, cursors_len+48(FP)
+	JLT  anchor
+	RET
 
 cursor:
-	// DX = anchors.Next(at + offset) - offset. Without BMI, TZCNT runs as BSF, which will do.
-	MOVL    cursor_at(SI), DI
-	LEAL    (DI)(R14*1), CX
-	MOVL    CX, R15
-	SHRL    $6, R15
-	MOVQ    (R9)(R15*8), AX
-	SHRQ    CX, AX
-	TZCNTQ  AX, DX
-	ADDL    CX, DX
-	TESTQ   AX, AX
-	CMOVLEQ (R10)(R15*4), DX
-	SUBL    R14, DX
+	MOVL cursor_at(SI), DI
+	LEAL (DI)(R14*1), CX
+	NEXT_ANCHOR
+	SUBL R14, DX
 
 	MOVL plainEnd_length(R12), CX
 	ADDL DX, CX
@@ -45,8 +66,6 @@ plain:
 	MOVL DI, span_start(R11)(AX*8)
 	MOVL DX, span_end(R11)(AX*8)
 	MOVL CX, cursor_at(SI)
-
-next:
 	ADDQ $cursor__size, SI
 	INCQ R8
 
@@ -71,4 +90,10 @@ unsure:
 	MOVQ count+112(FP), CX
 	MOVL R8, (AX)(CX*4)
 	INCQ count+112(FP)
-	JMP  next
+	ADDQ $cursor__size, SI
+	INCQ R8
+
+resume:
+	CMPB plainEnd_isAnchor(R12), $0
+	JNE  anchors
+	JMP  more

@@ -43,31 +43,44 @@ func (f *logfmt) match(l line, row int) failure {
 	if len(f.known) > maxRemembered {
 		f.start, f.known = logfmtKey{}, map[string]*logfmtKey{}
 	}
-	text, last := f.text, &f.start
-	for at, keys := skipSpaces(text, l.start, l.end), 0; at < l.end; at, keys = skipSpaces(text, at, l.end), keys+1 {
-		if keys == maxKeys {
-			return failure{why: "it has more keys than the limit of %d", count: maxKeys}
-		}
+	text, last, keys := f.text, &f.start, 0
+	for at := skipSpaces(text, l.start, l.end); at < l.end; at = skipSpaces(text, at, l.end) {
 		if next := last.next; next == nil || !next.begins(text, at) || !next.goesOn(text, at) {
 			if last.next = f.key(text[at:min(f.spaces.Next(at), l.end)]); last.next == nil {
 				return failure{why: "expected key=value", at: at}
 			}
 		}
-		last = last.next
-		at += uint32(len(last.text))
 		var value span
-		if byteAt(text, at) == '"' {
-			if value = (span{at + 1, f.quotes.Next(at + 1)}); value.end >= l.end {
-				return failure{why: "found no closing quote for the one", at: at}
-			}
-			at = value.end + 1
-		} else {
-			value = span{at, min(f.spaces.Next(at), l.end)}
-			at = value.end
+		switch last, value, at, keys = f.readPairs(last.next, at, l.end, row, keys); {
+		case keys > maxKeys:
+			return failure{why: "it has more keys than the limit of %d", count: maxKeys}
+		case at > l.end:
+			return failure{why: "found no closing quote for the one", at: value.start - 1}
 		}
 		f.setFound(&last.foundKey, row, value)
 	}
 	return failure{}
+}
+
+// readPairs reads and counts a key's pair, and those after it that come as expected. It leaves the
+// last for its caller to store, so as to call nothing.
+func (f *logfmt) readPairs(key *logfmtKey, at, end uint32, row, keys int) (*logfmtKey, span, uint32, int) {
+	for text := f.text; ; at++ {
+		var value span
+		if at += uint32(len(key.text)); byteAt(text, at) == '"' {
+			value = span{at + 1, f.quotes.Next(at + 1)}
+			at = value.end + 1
+		} else {
+			value = span{at, min(f.spaces.Next(at), end)}
+			at = value.end
+		}
+		next := key.next
+		if keys++; at >= end || uint(row) >= uint(len(key.spans)) || byteAt(text, at) != ' ' ||
+			next == nil || !next.begins(text, at+1) || !next.goesOn(text, at+1) {
+			return key, value, at, keys
+		}
+		key.spans[row], key = value, next
+	}
 }
 
 // key returns the key with which a word begins, or nil.

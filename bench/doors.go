@@ -10,7 +10,7 @@ import (
 
 // doorsSuite times the ways in and out that the main jobs do not use, and data that nothing was tuned on.
 func doorsSuite() suite {
-	return suite{name: "doors", budget: 2500 * time.Millisecond, jobs: slices.Concat(inputJobs(), outputJobs(), optionJobs(), commandJobs(), untunedJobs())}
+	return suite{name: "doors", budget: 5 * time.Second, jobs: slices.Concat(inputJobs(), outputJobs(), optionJobs(), commandJobs(), untunedJobs())}
 }
 
 // smallerCourse keeps the jobs that write much, or that rivals are slow at, short.

@@ -31,7 +31,7 @@ func (s *sequences) Run(ctx context.Context, to batch.Consumer) error {
 		group.Go(func() error {
 			w := sequencer{set: s.set, shape: s.plan.groups(), sorter: s.set.store.NewSorter(s.set.budget.sorter + s.set.budget.mergeTable)}
 			worker := to.NewWorker()
-			w.rows = newRowBuffer(s.plan.schema.Fields, stepRecords, worker.Write)
+			w.rows = newRowBuffer(s.plan.schema.Fields, 4*stepRecords, worker.Write)
 			for i := next.Add(1) - 1; i < int64(len(s.partitions)); i = next.Add(1) - 1 {
 				if err := w.write(ctx, s.partitions[i]); err != nil {
 					return err

@@ -80,11 +80,18 @@ func TestWrittenTimesReadBack(t *testing.T) {
 func FuzzReader(f *testing.F) {
 	f.Add("10/Nov/2016:00:01:02 +0800", "10/Nov/2016:23:59:60 +0800")
 	f.Add("2016-11-10T00:01:02.5Z", "2016-11-10T00:01:02Z")
+	f.Add("2016-11-10T00:01:02.50+08:00", "2016-11-10T13:01:02.25+08:00")
+	f.Add("10/Nov/2016:00:01:02 +0800", "10/Nov/2017:00:01:02 +0800")
+	f.Add("10/Nov/2016:00:01:02 +0800", "10/Nov/2016:00:01:02 -0800")
+	f.Add("Nov 10 00:01:02", "Nov 10 07:08:09")
 	f.Fuzz(func(t *testing.T, first, second string) {
 		used := NewReader(time.UTC, "", 0)
 		_, _ = used.Read(first)
-		got, gotErr := used.Read(second)
 		want, wantErr := NewReader(time.UTC, "", 0).Read(second)
+		if run := []int64{0}; used.ReadRun(run, []string{second}) == 1 && (run[0] != want || wantErr != nil) {
+			t.Errorf("in a run got %d; want %d, %v", run[0], want, wantErr)
+		}
+		got, gotErr := used.Read(second)
 		if got != want || (gotErr == nil) != (wantErr == nil) {
 			t.Errorf("got %d, %v; want %d, %v", got, gotErr, want, wantErr)
 		}

@@ -1,13 +1,10 @@
 package clock
 
 import (
-	"encoding/binary"
 	"errors"
 	"math"
 	"strings"
 	"time"
-
-	"logkiln/internal/batch"
 )
 
 var errNoYear = errors.New("has no year, and falls on no day of the twelve months that the log can span; --year sets them")
@@ -22,9 +19,9 @@ type Reader struct {
 	// yearsEnd is the wall time that ends the twelve months in which times without a year lie.
 	yearsEnd int64
 
-	knownDay // the last time's
+	day *knownDay // the last time's
 	// days has earlier ones by their text before the time of day, for logs that are out of order.
-	days map[string]knownDay
+	days map[string]*knownDay
 
 	// First is the first time that was read as text, if HasFirst.
 	First    Stamp
@@ -35,7 +32,10 @@ type Reader struct {
 type knownDay struct {
 	before, after string
 	midnight      Stamp
+	frame         frame
 }
+
+var noDay = &knownDay{frame: frame{length: -1}}
 
 // maxKnownDays is over ten years.
 const maxKnownDays = 4096
@@ -43,32 +43,31 @@ const maxKnownDays = 4096
 // NewReader reads times that carry no offset in the zone. Layout comes from Layout, or is "" for
 // all that ReadStamp reads and for epoch numbers, whose unit may be left 0.
 func NewReader(zone *time.Location, layout string, unit time.Duration) *Reader {
-	return &Reader{clock: New(zone), layout: layout, unit: int64(unit), days: map[string]knownDay{}}
+	return &Reader{clock: New(zone), layout: layout, unit: int64(unit), day: noDay, days: map[string]*knownDay{}}
 }
 
 // EndYearsAt puts times without a year in the twelve months that end at a wall time.
 func (r *Reader) EndYearsAt(wall int64) {
 	if wall != r.yearsEnd {
-		r.yearsEnd, r.before = wall, ""
+		r.yearsEnd, r.day = wall, noDay
 		clear(r.days)
 	}
 }
 
 // Read returns the instant that text stands for.
 func (r *Reader) Read(text string) (int64, error) {
-	const width = len("15:04:05")
-	if at := len(r.before); at > 0 && len(text) >= at+width && (text[:at] == r.before || r.recall(text[:at])) {
-		sinceMidnight, ok := readClockFace(text[at:])
-		rest := text[at+width:]
-		if len(rest) != len(r.after) {
+	if at := len(r.day.before); at > 0 && len(text) >= at+clockFaceBytes && (text[:at] == r.day.before || r.recall(text[:at])) {
+		sinceMidnight, ok := readClockFace(wordAt(text, at))
+		day, rest := r.day, text[at+clockFaceBytes:]
+		if len(rest) != len(day.after) {
 			fraction, length := readFraction(rest)
 			sinceMidnight, rest = sinceMidnight+fraction, rest[length:]
 		}
-		if ok && rest == r.after {
-			if r.midnight.HasOffset {
-				return r.midnight.Wall + sinceMidnight - r.midnight.Offset, nil
+		if ok && rest == day.after {
+			if day.midnight.HasOffset {
+				return day.midnight.Wall + sinceMidnight - day.midnight.Offset, nil
 			}
-			return r.clock.Instant(r.midnight.Wall + sinceMidnight), nil
+			return r.clock.Instant(day.midnight.Wall + sinceMidnight), nil
 		}
 	}
 	if r.layout == "" {
@@ -82,7 +81,7 @@ func (r *Reader) Read(text string) (int64, error) {
 func (r *Reader) recall(before string) bool {
 	day, known := r.days[before]
 	if known {
-		r.knownDay = day
+		r.day = day
 	}
 	return known
 }
@@ -101,16 +100,15 @@ func (r *Reader) readAfresh(text string) (int64, error) {
 		}
 	}
 	if at := stamp.timeAt; at > 0 {
-		if sinceMidnight, ok := readClockFace(text[at:]); ok {
-			rest := text[at+len("15:04:05"):]
+		if sinceMidnight, ok := readClockFace(wordAt(text, at)); ok {
+			rest := text[at+clockFaceBytes:]
 			fraction, length := readFraction(rest)
-			r.before, r.after = strings.Clone(text[:at]), strings.Clone(rest[length:])
-			r.midnight = stamp
-			r.midnight.Wall -= sinceMidnight + fraction
+			r.day = &knownDay{strings.Clone(text[:at]), strings.Clone(rest[length:]), stamp, newFrame(text, at, len(rest)-length)}
+			r.day.midnight.Wall -= sinceMidnight + fraction
 			if len(r.days) == maxKnownDays {
 				clear(r.days)
 			}
-			r.days[r.before] = r.knownDay
+			r.days[r.day.before] = r.day
 		}
 	}
 	return r.clock.Resolve(stamp), nil
@@ -130,9 +128,9 @@ func (r *Reader) giveYear(wall int64) (int64, error) {
 	return moved.UnixMicro(), nil
 }
 
-// readClockFace reads the hh:mm:ss with which text, of eight bytes or more, begins.
-func readClockFace(text string) (sinceMidnight int64, ok bool) {
-	digits := binary.LittleEndian.Uint64(batch.Bytes(text)) ^ 0x30303a30303a3030
+// readClockFace reads the word hh:mm:ss.
+func readClockFace(word uint64) (sinceMidnight int64, ok bool) {
+	digits := word ^ 0x30303a30303a3030
 	// Adding 0x76 to a byte sets its top bit unless it is at most 9; the colons must be 0.
 	ok = (digits|(digits+0x76767f76767f7676))&0x8080808080808080 == 0
 	pairs := digits*10 + digits>>8

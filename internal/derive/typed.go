@@ -117,7 +117,15 @@ func (t *typer) times(reader *clock.Reader, isRole bool) step {
 	return func(in, out []*batch.Column, rows int) error {
 		reader.EndYearsAt(t.File.YearsEnd)
 		out[0].Resize(rows)
-		convert(t, in[0], out[0], out[0].Int, read)
+		texts, instants := in[0].Text, out[0].Int
+		for row := 0; row < rows; row++ {
+			if row += reader.ReadRun(instants[row:], texts[row:]); row < rows {
+				var err error
+				if instants[row], err = reader.Read(texts[row]); err != nil {
+					retry(t, texts[row], out[0], instants, row, read)
+				}
+			}
+		}
 		t.AnyTime = t.AnyTime || isRole && slices.Contains(out[0].Null, false)
 		return nil
 	}

@@ -87,9 +87,14 @@ type record struct {
 
 func cutRecords(text string, delimiter byte, spansLines bool) table {
 	t := table{delimiter: delimiter, records: make([]record, 0, sniffLines)}
-	var cells []string
+	cells := make([]string, 0, 8*sniffLines) // records share its room
+	matters := [256]bool{'"': true, '\\': true, '\n': true}
+	matters[delimiter] = true
 	start, cellStart := 0, 0
 	for at := 0; at < len(text) && len(t.records) < sniffLines; at++ {
+		for at < len(text)-1 && !matters[text[at]] {
+			at++
+		}
 		switch c := text[at]; {
 		case c == '"' && beginsCell(text[:at], delimiter):
 			end, _ := closingQuote(text, at, at+1, delimiter, spansLines)
@@ -105,7 +110,7 @@ func cutRecords(text string, delimiter byte, spansLines bool) table {
 			if whole := text[l.start:l.end]; strings.Trim(whole, " \t"+string(rune(delimiter))) != "" {
 				t.records = append(t.records, record{whole, cells})
 			}
-			cells, start, cellStart = make([]string, 0, len(cells)), at+1, at+1
+			cells, start, cellStart = cells[len(cells):], at+1, at+1
 		}
 	}
 	return t

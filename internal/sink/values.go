@@ -17,6 +17,9 @@ const (
 	numberSlot = 32
 	timeSlot   = 64
 
+	// knownDays is over a year, since times may come in no order.
+	knownDays = 512
+
 	zeroDigits = 0x3030303030303030
 )
 
@@ -28,7 +31,7 @@ type speller struct {
 	json       bool
 	withOffset bool
 	slots      []byte
-	day        dayTemplate
+	days       *[knownDays]dayTemplate
 }
 
 // spell sets a cell for each row from start on. The cells are valid until the next call.
@@ -125,13 +128,17 @@ type dayTemplate struct {
 }
 
 func (s *speller) spellTimes(cells []string, instants []int64, nulls []bool) {
-	day, table := &s.day, digitTable()
+	if s.days == nil {
+		s.days = new([knownDays]dayTemplate)
+	}
+	days, table := s.days, digitTable()
 	for i, instant := range instants[:len(cells)] {
 		if nulls[i] {
 			continue
 		}
 		slot := (*[timeSlot]byte)(s.slots[i*timeSlot:])
 		offset := s.clock.Offset(instant)
+		day := &days[uint64(instant+offset)/uint64(clock.Day)%uint64(len(days))]
 		micros := uint64(instant + offset - day.midnight)
 		if micros >= uint64(clock.Day) || offset != day.offset || day.beforeLength == 0 {
 			text := s.appendTime(slot[:0], instant)

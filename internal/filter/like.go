@@ -2,6 +2,7 @@ package filter
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -13,13 +14,14 @@ import (
 type piece []string
 
 // likeMatcher compiles a pattern to literal searches. Escape is "" or one character.
-func likeMatcher(pattern, escape string, anyCase bool) (matcher, error) {
+// Needs is text that every match contains, or "".
+func likeMatcher(pattern, escape string, anyCase bool) (match matcher, needs string, err error) {
 	pieces, err := splitPattern(pattern, escape, anyCase)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	first, last := pieces[0], pieces[len(pieces)-1]
-	match := func(text string) bool {
+	exact := func(text string) bool {
 		text, ok := first.cutPrefix(text)
 		if !ok || len(pieces) == 1 {
 			return ok && text == ""
@@ -33,13 +35,19 @@ func likeMatcher(pattern, escape string, anyCase bool) (matcher, error) {
 		return last.ends(text)
 	}
 	if !anyCase {
-		return match, nil
+		// Only what may stand anywhere is slow to look for.
+		for _, literal := range slices.Concat(pieces[1:max(len(pieces)-1, 1)]...) {
+			if len(literal) > len(needs) {
+				needs = literal
+			}
+		}
+		return exact, needs, nil
 	}
 	var lower []byte
 	return func(text string) bool {
 		lower = appendLower(lower[:0], text)
-		return match(batch.View(lower))
-	}, nil
+		return exact(batch.View(lower))
+	}, "", nil
 }
 
 func splitPattern(pattern, escape string, lower bool) ([]piece, error) {

@@ -18,9 +18,9 @@ func randomText(r *rand.Rand, most int, parts ...string) string {
 	return text.String()
 }
 
-func agreesWithRegexp(t *testing.T, match matcher, oracle *regexp.Regexp, text string) {
+func agreesWithRegexp(t *testing.T, match matcher, needs string, oracle *regexp.Regexp, text string) {
 	t.Helper()
-	if got := match(text); got != oracle.MatchString(text) {
+	if got := strings.Contains(text, needs) && match(text); got != oracle.MatchString(text) {
 		t.Fatalf("%q on %q: %v", oracle, text, got)
 	}
 }
@@ -30,13 +30,13 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	toRegexp := strings.NewReplacer("!%", "%", "%", ".*", "_", ".")
 	for i := range 3000 {
 		pattern, anyCase := randomText(r, 6, "a", "B", "é", "%", "%", "_", "!%"), i%2
-		match, err := likeMatcher(pattern, "!", anyCase == 1)
+		match, needs, err := likeMatcher(pattern, "!", anyCase == 1)
 		if err != nil {
 			t.Fatal(err)
 		}
 		oracle := regexp.MustCompile([]string{"(?s)^", "(?is)^"}[anyCase] + toRegexp.Replace(pattern) + "$")
 		for range 20 {
-			agreesWithRegexp(t, match, oracle, randomText(r, 5, "a", "b", "B", "é", "É", "%", "\n", "aaaaBBBB"))
+			agreesWithRegexp(t, match, needs, oracle, randomText(r, 5, "a", "b", "B", "é", "É", "%", "\n", "aaaaBBBB"))
 		}
 	}
 }
@@ -55,22 +55,22 @@ func TestAutomatonAgreesWithRegexp(t *testing.T) {
 	for range 5000 {
 		pattern := randomText(r, 7, "a", "ab", "é", ".", "*", "+", "?", "|", "(", ")", "(a|b)", "^", "$", `\b`, `\B`, "[^a]", "{2}", "(?i)", "(?m)", "(?s)", `\d`)
 		oracle, err := regexp.Compile(pattern)
-		match, ourErr := regexpMatcher(pattern, false)
+		match, needs, ourErr := regexpMatcher(pattern, false)
 		if (err == nil) != (ourErr == nil) {
 			t.Fatalf("%q: error %v, want %v", pattern, ourErr, err)
 		}
 		for i := 0; err == nil && i < 20; i++ {
-			agreesWithRegexp(t, match, oracle, randomText(r, 6, "a", "b", "A", "é", "É", " ", "\n", "1"))
+			agreesWithRegexp(t, match, needs, oracle, randomText(r, 6, "a", "b", "A", "é", "É", " ", "\n", "1"))
 		}
 	}
 }
 
 func TestAutomatonPastItsLimitOfStates(t *testing.T) {
 	const pattern = "a[ab]{14}$"
-	match, _ := regexpMatcher(pattern, false)
+	match, needs, _ := regexpMatcher(pattern, false)
 	r := rand.New(rand.NewPCG(3, 3))
 	for range 100 {
-		agreesWithRegexp(t, match, regexp.MustCompile(pattern), randomText(r, 500, "a", "b"))
+		agreesWithRegexp(t, match, needs, regexp.MustCompile(pattern), randomText(r, 500, "a", "b"))
 	}
 }
 
@@ -78,8 +78,8 @@ func FuzzRegexp(f *testing.F) {
 	f.Add(`(?i)^/video/\d+\b|bot$`, "/Video/12 x")
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		if oracle, err := regexp.Compile(pattern); err == nil && utf8.ValidString(text) {
-			match, _ := regexpMatcher(pattern, false)
-			agreesWithRegexp(t, match, oracle, text)
+			match, needs, _ := regexpMatcher(pattern, false)
+			agreesWithRegexp(t, match, needs, oracle, text)
 		}
 	})
 }

@@ -10,27 +10,27 @@ import (
 
 // regexpMatcher searches for an RE2 expression. Package regexp spends tens of nanoseconds on a
 // byte, because it is ready to say where a match is. A filter asks only whether there is one,
-// which a deterministic automaton answers with one table read a byte.
-func regexpMatcher(pattern string, anyCase bool) (matcher, error) {
+// which a deterministic automaton answers with one table read a byte. Needs is as for LIKE.
+func regexpMatcher(pattern string, anyCase bool) (match matcher, needs string, err error) {
 	flags := syntax.Perl
 	if anyCase {
 		flags |= syntax.FoldCase
 	}
 	re, err := syntax.Parse(pattern, flags)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	program, err := syntax.Compile(re.Simplify())
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	a := &automaton{program: program, anchored: program.StartCond()&syntax.EmptyBeginText != 0}
 	a.reset()
 	literal := requiredLiteral(re)
 	if a.anchored || len(literal) < 2 {
-		return a.match, nil
+		return a.match, "", nil
 	}
-	return func(text string) bool { return strings.Contains(text, literal) && a.match(text) }, nil
+	return func(text string) bool { return strings.Contains(text, literal) && a.match(text) }, literal, nil
 }
 
 // requiredLiteral returns text that is part of every match, or "".

@@ -4,11 +4,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"logkiln/internal/address"
 	"logkiln/internal/batch"
+	"logkiln/internal/vector"
 )
 
 // matcher reports whether text matches. It must not keep the text.
@@ -18,8 +20,11 @@ type matcher func(text string) bool
 type matches struct {
 	column int
 	match  matcher
-	not    bool
+	// needs, unless empty, is in every text that matches.
+	needs string
+	not   bool
 
+	found    []int32
 	dict     *batch.Dict
 	verdicts []uint8 // by code: 0 until known, then 1 + count(passes)
 	digits   []byte
@@ -37,11 +42,28 @@ func (t *matches) keep(b *batch.Batch, rows, into []int32) []int32 {
 		}
 	case c.Dict != nil:
 		return t.keepByCode(c, rows, into)
+	case t.needs != "":
+		return t.keepByLiteral(c.Text, rows, into)
 	default:
 		for _, row := range rows {
 			into[n] = row
 			n += count(t.match(c.Text[row]) != t.not)
 		}
+	}
+	return into[:n]
+}
+
+func (t *matches) keepByLiteral(texts []string, rows, into []int32) []int32 {
+	t.found = slices.DeleteFunc(vector.MayContain(texts, rows, t.needs, t.found), func(row int32) bool { return !t.match(texts[row]) })
+	if !t.not {
+		return append(into[:0], t.found...)
+	}
+	// No row is -1, so the search stays within the list.
+	t.found = append(t.found, -1)
+	n, next := 0, 0
+	for _, row := range rows {
+		matched := count(t.found[next] == row)
+		into[n], n, next = row, n+1-matched, next+matched
 	}
 	return into[:n]
 }
@@ -144,18 +166,19 @@ func (c compiler) match(e *Expr, not bool) (test, error) {
 		return never(), nil
 	}
 	var match matcher
+	var needs string
 	var err error
 	switch e.op {
 	case "<<":
 		match, err = networkMatcher(pattern.text)
 	case "~", "~*":
-		match, err = regexpMatcher(pattern.text, e.op == "~*")
+		match, needs, err = regexpMatcher(pattern.text, e.op == "~*")
 	default:
 		escape := ""
 		if len(e.values) > 2 {
 			escape = e.values[2].text
 		}
-		match, err = likeMatcher(pattern.text, escape, e.op == "ILIKE")
+		match, needs, err = likeMatcher(pattern.text, escape, e.op == "ILIKE")
 	}
 	switch {
 	case err != nil:
@@ -167,7 +190,7 @@ func (c compiler) match(e *Expr, not bool) (test, error) {
 	if f.Type != batch.Text && (f.Type != batch.Int || e.op == "<<") {
 		return nil, fmt.Errorf("%s needs text, and %s is of type %s; use =, < or BETWEEN", e.op, f.Name, f.Type)
 	}
-	return &matches{column: f.column, match: match, not: not}, nil
+	return &matches{column: f.column, match: match, needs: needs, not: not}, nil
 }
 
 // networkMatcher matches the addresses in a network. A host name is in none.

@@ -9,10 +9,10 @@ var hasAVX512 = cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512V
 func supported() []kernels {
 	var all []kernels
 	if hasAVX512 {
-		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512, sparsePositionsAVX512, followAVX512, findAVX512})
+		all = append(all, kernels{"AVX-512", markAVX512, positionsAVX512, sparsePositionsAVX512, followAVX512})
 	}
 	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 {
-		all = append(all, kernels{"AVX2", markAVX2, positionsBMI, positionsBMI, followBMI, findPlain})
+		all = append(all, kernels{"AVX2", markAVX2, positionsBMI, positionsBMI, followBMI})
 	}
 	return append(all, plain)
 }
@@ -31,9 +31,6 @@ func positionsBMI(into []uint32, words []uint64)
 
 //go:noescape
 func followBMI(following []uint32, words []uint64)
-
-//go:noescape
-func findAVX512(into []int32, texts []string, c byte)
 
 //go:noescape
 func sparsePositionsAVX512(into []uint32, words []uint64)

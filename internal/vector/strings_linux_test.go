@@ -128,3 +128,30 @@ func TestKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestSearches(t *testing.T) {
+	texts := fencedTexts(t)
+	rows := make([]int32, len(texts))
+	for row := range rows {
+		rows[row] = int32(row)
+	}
+	t.Cleanup(func() { searchKernel = fastestSearches() })
+	for _, searchKernel = range []searchKernels{plainSearches, fastestSearches()} {
+		for _, c := range []byte(",q\x00") {
+			for row, at := range Find(texts, c, nil) {
+				if before, _, _ := strings.Cut(texts[row], string(c)); int(at) != len(before) {
+					t.Fatalf("%q is found at %d in %q", c, at, texts[row])
+				}
+			}
+		}
+		longest := texts[len(texts)-2]
+		for _, literal := range []string{",", longest[100:102], longest[:7], longest[len(longest)-70:]} {
+			listed := MayContain(texts, rows, literal, nil)
+			for row, text := range texts {
+				if _, found := slices.BinarySearch(listed, int32(row)); !found && strings.Contains(text, literal) {
+					t.Fatalf("%q is not found in %q", literal, text)
+				}
+			}
+		}
+	}
+}

@@ -5,9 +5,6 @@ package vector
 import (
 	"encoding/binary"
 	"math/bits"
-	"strings"
-
-	"logkiln/internal/batch"
 )
 
 const (
@@ -65,11 +62,10 @@ type kernels struct {
 	positions, sparsePositions func(into []uint32, words []uint64)
 	// follow sets the first marked position after each word.
 	follow func(following []uint32, words []uint64)
-	find   func(into []int32, texts []string, c byte)
 }
 
 var (
-	plain  = kernels{"plain Go", markPlain, positionsPlain, positionsPlain, followPlain, findPlain}
+	plain  = kernels{"plain Go", markPlain, positionsPlain, positionsPlain, followPlain}
 	kernel = supported()[0]
 )
 
@@ -114,18 +110,5 @@ func followPlain(following []uint32, words []uint64) {
 		if following[i] = next; words[i] != 0 {
 			next = uint32(i*blockBytes + bits.TrailingZeros64(words[i]))
 		}
-	}
-}
-
-// Find lists where a byte first is in each text, or the text's length, reusing into.
-func Find(texts []string, c byte, into []int32) []int32 {
-	into = batch.Resized(into, len(texts))
-	kernel.find(into, texts, c)
-	return into
-}
-
-func findPlain(into []int32, texts []string, c byte) {
-	for i, text := range texts {
-		into[i] = int32(min(uint(strings.IndexByte(text, c)), uint(len(text))))
 	}
 }

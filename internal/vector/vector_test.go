@@ -42,10 +42,6 @@ func TestKernelsAgreeWithAByteLoop(t *testing.T) {
 			if listed := marks.Positions(nil); !slices.Equal(listed, want) || !slices.Equal(walked, want) {
 				t.Fatalf("%s: %q in %q: listed %v, walked %v, want %v", name, members, text, listed, walked, want)
 			}
-			texts, found := []string{"", string(text), string(text[len(text)/3:])}, make([]int32, 3)
-			if findPlain(found, texts, members[0]); !slices.Equal(Find(texts, members[0], nil), found) {
-				t.Fatalf("%s: Find misses %q in %q", name, members[0], text)
-			}
 			from := random.Uint32N(uint32(len(text)) + 1)
 			to, next := from+random.Uint32N(uint32(len(text))-from+1), marks.Next(from)
 			if marks.Index().Next(from) != next || marks.Any(from, to) != (next < to) {

@@ -44,7 +44,7 @@ func (in *inputs) find(ctx context.Context) (*scan.Sources, error) {
 	if !slices.ContainsFunc(in.names, func(name string) bool { return name == source.Stdin || !isInTable(name) }) {
 		return nil, usage.Errorf("the input is in the table's own folder, %s; keep logs outside it", in.table)
 	}
-	sources, err := scan.Find(ctx, in.names, in.stdin, func(location string) bool { return location != source.Stdin && isInTable(location) })
+	sources, err := scan.Find(ctx, in.names, in.stdin, isInTable)
 	if err != nil {
 		return nil, err
 	}

@@ -100,6 +100,12 @@ func TestDelimited(t *testing.T) {
 	check = checker(t, hiveSpec, "a", "b")
 	check("x\\\x01y\\n\x01\\N\n\\\\N\x01\n#1\x01 2 ", "x\x01y\n|<null>", `\N|`, "#1| 2 ")
 	check("C:\\new\tC:\\windows", `C:\new|C:\windows`)
+	layout, _ := Sniff(hiveSpec, []byte("a\tb\n"))
+	p, _ := New(hiveSpec, layout, Options{Wanted: []string{"a", "b"}})
+	p.Reset([]byte("C:\\new\\table\tone\\ttwo\n"), "")
+	if p.Next(); p.Batch.Columns[0].Text[0] != `C:\new\table` || p.Batch.Columns[1].Text[0] != "one\ttwo" {
+		t.Errorf("after a sample without backslashes, got %q and %q", p.Batch.Columns[0].Text, p.Batch.Columns[1].Text)
+	}
 	check("\"hi\"\tthere", `"hi"|there`)
 
 	check = checker(t, csvSpec, "id", "note")

@@ -181,6 +181,6 @@ func (t *table) findDialect(spec *Spec, layout *Layout, text string) {
 	}
 	layout.Trim = layout.Trim || padded
 	if spec.Escapes == "" && !layout.Quotes && hasOnlyEscapes(text, t.delimiter) {
-		layout.Escapes = EscapesMySQL
+		layout.Escapes, layout.EscapesInDoubt = EscapesMySQL, !strings.Contains(text, `\`)
 	}
 }

@@ -108,6 +108,8 @@ type Layout struct {
 	Quotes  bool     `json:"quotes,omitempty"`
 	Trim    bool     `json:"trim,omitempty"`
 	Escapes string   `json:"escapes,omitempty"`
+	// EscapesInDoubt says that the sample had no backslash, so that each value must look escaped itself.
+	EscapesInDoubt bool `json:"escapes_in_doubt,omitempty"`
 	// QuotedIsExact says that a cell in quotes is never NULL. That is not so where all cells are.
 	QuotedIsExact bool `json:"quoted_is_exact,omitempty"`
 	// EmptyIsNull says that an empty cell is NULL, as in CSV.
@@ -117,7 +119,7 @@ type Layout struct {
 // Equal reports whether one parser serves both layouts.
 func (l *Layout) Equal(other *Layout) bool {
 	return l.Delimiter == other.Delimiter && l.Quotes == other.Quotes && l.Trim == other.Trim && l.Escapes == other.Escapes &&
-		l.EmptyIsNull == other.EmptyIsNull && l.QuotedIsExact == other.QuotedIsExact &&
+		l.EscapesInDoubt == other.EscapesInDoubt && l.EmptyIsNull == other.EmptyIsNull && l.QuotedIsExact == other.QuotedIsExact &&
 		slices.Equal(l.Columns, other.Columns) && slices.Equal(l.Cells, other.Cells) && slices.Equal(l.Skip, other.Skip)
 }
 

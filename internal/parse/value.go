@@ -112,7 +112,7 @@ func (p *Parser) value(s span) (value string, null bool) {
 
 // decode undoes escapes, and makes the value UTF-8.
 func (p *Parser) decode(value string, s span) string {
-	if p.isEscaped(s) && strings.IndexByte(value, '\\') >= 0 {
+	if p.isEscaped(s) && strings.IndexByte(value, '\\') >= 0 && (!p.layout.EscapesInDoubt || hasOnlyEscapes(value, p.layout.Delimiter)) {
 		value = p.arena.Keep(appendUnescaped(p.arena.Reserve(len(value)), value, p.escapes, p.layout.Delimiter))
 		if p.options.Decoder != nil && !utf8.ValidString(value) {
 			value, _ = p.options.Decoder.String(value)

@@ -11,6 +11,7 @@ import (
 	"logkiln/internal/parquet"
 	"logkiln/internal/source"
 	"logkiln/internal/storage"
+	"logkiln/internal/usage"
 	"logkiln/internal/warehouse"
 )
 
@@ -22,80 +23,99 @@ type found struct {
 	tables  []table
 }
 
-func find(ctx context.Context, inputs []string, stdin io.Reader) (*found, error) {
+// find leaves out the files and tables whose location isUnwanted, unless that is nil.
+func find(ctx context.Context, inputs []string, stdin io.Reader, isUnwanted func(location string) bool) (*found, error) {
 	f := &found{}
 	for _, input := range inputs {
 		if input == source.Stdin {
 			files, err := source.Expand(ctx, []string{input}, stdin)
 			if stdin = nil; err == nil {
-				err = f.addFiles(ctx, files)
+				err = f.addFile(ctx, files[0], new(kinds))
 			}
 			if err != nil {
 				return nil, err
 			}
 			continue
 		}
+		var met kinds
 		matches, err := source.Match(ctx, input)
 		if err == nil {
-			err = f.addMatches(ctx, matches)
+			err = f.addEntries(ctx, matches, isUnwanted, &met)
 		}
 		if err != nil {
 			return nil, err
+		}
+		// Rows are often stored beside the logs that they came from, and would count twice.
+		if met.log != "" && met.stored != "" {
+			return nil, usage.Errorf("%s has both logs, such as %s, and stored rows, %s, which may be the same lines; name only the ones to read", input, met.log, met.stored)
 		}
 	}
 	return f, nil
 }
 
-func (f *found) addMatches(ctx context.Context, matches []storage.Info) error {
-	var files []*source.File
-	for _, match := range matches {
-		if match.IsDir {
-			switch stored, err := warehouse.Open(ctx, match.Location); {
-			case err == nil:
-				if err := errors.Join(f.addFiles(ctx, files), f.addTable(stored)); err != nil {
-					return err
-				}
-				files = nil
-				continue
-			case !errors.Is(err, warehouse.ErrNoTable):
-				return err
+// kinds has the location of a log that one input has, and of a table or a Parquet file, or "".
+type kinds struct{ log, stored string }
+
+func (f *found) addEntries(ctx context.Context, entries []storage.Info, isUnwanted func(string) bool, met *kinds) error {
+	for _, entry := range entries {
+		var err error
+		switch {
+		case isUnwanted != nil && isUnwanted(entry.Location):
+		case entry.IsDir:
+			err = f.addFolder(ctx, entry, isUnwanted, met)
+		default:
+			var file *source.File
+			if file, err = source.FileOf(ctx, entry); err == nil {
+				err = f.addFile(ctx, file, met)
 			}
 		}
-		inside, err := source.FilesOf(ctx, match)
 		if err != nil {
 			return err
 		}
-		files = append(files, inside...)
 	}
-	return f.addFiles(ctx, files)
+	return nil
 }
 
-// addFiles knows Parquet by its ending or, since Hive gives its files none, by its first bytes.
-// Those are not looked at once a file has turned out to be a log.
-func (f *found) addFiles(ctx context.Context, files []*source.File) error {
-	anyLog := false
-	for _, file := range files {
-		hasBytes := file.Size > 0 || file.IsStream()
-		isParquet := hasBytes && strings.HasSuffix(strings.ToLower(file.Location), ".parquet")
-		if hasBytes && !isParquet && !anyLog {
-			head, err := file.Head(ctx, parquet.MagicBytes)
-			if err != nil {
-				return err
-			}
-			isParquet = parquet.HasMagic(head)
-			anyLog = !isParquet
-		}
-		if !isParquet {
-			f.files, f.logs = append(f.files, File{File: file}), append(f.logs, file)
-			continue
-		}
-		stored, err := storedFile(ctx, file)
+func (f *found) addFolder(ctx context.Context, folder storage.Info, isUnwanted func(string) bool, met *kinds) error {
+	table, err := warehouse.Open(ctx, folder.Location)
+	if err == nil {
+		met.stored = folder.Location
+		return f.addTable(table)
+	}
+	if !errors.Is(err, warehouse.ErrNoTable) {
+		return err
+	}
+	inside, err := source.Flatten(ctx, []storage.Info{folder}, warehouse.ManifestFolder)
+	if err != nil {
+		return err
+	}
+	return f.addEntries(ctx, inside, isUnwanted, met)
+}
+
+// addFile knows Parquet by its ending or, since Hive gives its files none, by its first bytes.
+// Those are not looked at once a file of the same input has turned out to be a log.
+func (f *found) addFile(ctx context.Context, file *source.File, met *kinds) error {
+	hasBytes := file.Size > 0 || file.IsStream()
+	isParquet := hasBytes && strings.HasSuffix(strings.ToLower(file.Location), ".parquet")
+	if hasBytes && !isParquet && met.log == "" {
+		head, err := file.Head(ctx, parquet.MagicBytes)
 		if err != nil {
 			return err
 		}
-		f.parquet = append(f.parquet, stored)
-		f.addStored(stored)
+		if isParquet = parquet.HasMagic(head); !isParquet {
+			met.log = file.Location
+		}
 	}
+	if !isParquet {
+		f.files, f.logs = append(f.files, File{File: file}), append(f.logs, file)
+		return nil
+	}
+	stored, err := storedFile(ctx, file)
+	if err != nil {
+		return err
+	}
+	met.stored, f.parquet = file.Location, append(f.parquet, stored)
+	f.addStored(stored)
 	return nil
 }
 

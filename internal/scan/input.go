@@ -88,7 +88,7 @@ type Input struct {
 
 // Open finds the logs, Parquet files and tables that inputs name, and how to read them.
 func Open(ctx context.Context, inputs []string, options Options) (*Input, error) {
-	found, err := find(ctx, inputs, options.Stdin)
+	found, err := find(ctx, inputs, options.Stdin, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -3,7 +3,6 @@ package scan
 import (
 	"context"
 	"io"
-	"slices"
 
 	"logkiln/internal/dataset"
 	"logkiln/internal/source"
@@ -21,25 +20,14 @@ type Sources struct {
 
 // Find lists what inputs name, without the files and tables whose location isUnwanted.
 func Find(ctx context.Context, inputs []string, stdin io.Reader, isUnwanted func(location string) bool) (*Sources, error) {
-	f, err := find(ctx, inputs, stdin)
+	f, err := find(ctx, inputs, stdin, isUnwanted)
 	if err != nil {
 		return nil, err
 	}
-	kept := &found{files: slices.DeleteFunc(f.files, func(file File) bool { return isUnwanted(file.Location) })}
-	s := &Sources{found: kept}
-	for _, file := range kept.files {
-		if file.Stored == nil {
-			kept.logs = append(kept.logs, file.File)
-		} else if file.Stored.Address == nil {
-			kept.parquet = append(kept.parquet, file.Stored)
-		}
-	}
+	s := &Sources{Logs: f.logs, Parquet: f.parquet, found: f}
 	for _, t := range f.tables {
-		if !isUnwanted(t.Dir) {
-			kept.tables, s.Tables = append(kept.tables, t), append(s.Tables, t.Table)
-		}
+		s.Tables = append(s.Tables, t.Table)
 	}
-	s.Logs, s.Parquet = kept.logs, kept.parquet
 	return s, nil
 }
 

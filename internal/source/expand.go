@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"logkiln/internal/storage"
@@ -58,8 +59,16 @@ func Expand(ctx context.Context, inputs []string, stdin io.Reader) ([]*File, err
 		if err != nil {
 			return nil, err
 		}
-		if files, err = appendFiles(ctx, files, matches, 0); err != nil {
+		entries, err := Flatten(ctx, matches, "")
+		if err != nil {
 			return nil, err
+		}
+		for _, entry := range entries {
+			file, err := FileOf(ctx, entry)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file)
 		}
 	}
 	return files, nil
@@ -78,29 +87,43 @@ func Match(ctx context.Context, input string) ([]storage.Info, error) {
 	return matches, err
 }
 
-func appendFiles(ctx context.Context, files []*File, entries []storage.Info, depth int) ([]*File, error) {
+// Flatten replaces folders with what is in them. An inner folder that has an entry named marker
+// stays whole.
+func Flatten(ctx context.Context, entries []storage.Info, marker string) ([]storage.Info, error) {
+	return appendFlat(ctx, nil, entries, marker, 0)
+}
+
+func appendFlat(ctx context.Context, flat, entries []storage.Info, marker string, depth int) ([]storage.Info, error) {
 	for _, entry := range entries {
 		switch {
 		case depth > 0 && (entry.IsStream || storage.IsBookkeeping(storage.Base(entry.Location))):
-		case entry.IsDir && depth == maxFolderDepth:
+		case !entry.IsDir:
+			flat = append(flat, entry)
+		case depth == maxFolderDepth:
 			return nil, fmt.Errorf("%s: folders are nested more than %d deep; is there a loop of links?", entry.Location, maxFolderDepth)
-		case entry.IsDir:
+		default:
 			inside, err := storage.List(ctx, entry.Location)
 			if err != nil {
 				return nil, err
 			}
-			if files, err = appendFiles(ctx, files, inside, depth+1); err != nil {
+			if depth > 0 && slices.ContainsFunc(inside, func(each storage.Info) bool { return storage.Base(each.Location) == marker }) {
+				flat = append(flat, entry)
+			} else if flat, err = appendFlat(ctx, flat, inside, marker, depth+1); err != nil {
 				return nil, err
 			}
-		case entry.IsStream:
-			pipe, err := storage.Abandonable(ctx, func() (storage.File, error) { return storage.Open(ctx, entry.Location) })
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, &File{Location: entry.Location, ModTime: time.Now(), stream: newStream(pipe.ReadRange(0, -1))})
-		default:
-			files = append(files, &File{Location: entry.Location, Size: entry.Size, ModTime: entry.ModTime})
 		}
 	}
-	return files, nil
+	return flat, nil
+}
+
+// FileOf returns the file of an entry that is no folder. It opens a pipe.
+func FileOf(ctx context.Context, entry storage.Info) (*File, error) {
+	if !entry.IsStream {
+		return &File{Location: entry.Location, Size: entry.Size, ModTime: entry.ModTime}, nil
+	}
+	pipe, err := storage.Abandonable(ctx, func() (storage.File, error) { return storage.Open(ctx, entry.Location) })
+	if err != nil {
+		return nil, err
+	}
+	return &File{Location: entry.Location, ModTime: time.Now(), stream: newStream(pipe.ReadRange(0, -1))}, nil
 }

@@ -3,8 +3,6 @@ package source
 import (
 	"context"
 	"io"
-
-	"logkiln/internal/storage"
 )
 
 // Head returns up to n of the bytes as they are stored. A pipe keeps them for its reader.
@@ -23,9 +21,4 @@ func (f *File) Head(ctx context.Context, n int) ([]byte, error) {
 // OpenStored reads the bytes as they are stored.
 func (f *File) OpenStored(ctx context.Context) (io.ReadCloser, error) {
 	return f.openStored(ctx, f.Size, nil)
-}
-
-// FilesOf lists the files that a match stands for.
-func FilesOf(ctx context.Context, match storage.Info) ([]*File, error) {
-	return appendFiles(ctx, nil, []storage.Info{match}, 0)
 }

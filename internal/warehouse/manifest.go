@@ -21,7 +21,8 @@ const (
 	// layout is raised when a manifest says something that older versions must not pass over.
 	layout = 1
 
-	manifestFolder = "_logkiln"
+	// ManifestFolder is in every table, and marks it as one.
+	ManifestFolder = "_logkiln"
 	retiredFolder  = "_logkiln/retired"
 	stagingFolder  = "_staging"
 	rejectsFolder  = "_rejects"

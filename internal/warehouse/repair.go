@@ -84,7 +84,7 @@ func (t *Table) publish(ctx context.Context) error {
 
 // prune removes old manifests, the temporary files of killed commits, and files whose retirement is over.
 func (t *Table) prune(ctx context.Context) error {
-	entries, err := listIfThere(ctx, storage.Join(t.Dir, manifestFolder))
+	entries, err := listIfThere(ctx, storage.Join(t.Dir, ManifestFolder))
 	if err != nil {
 		return err
 	}

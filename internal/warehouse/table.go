@@ -27,7 +27,7 @@ type Table struct {
 
 // Version returns a table's latest version, at the cost of one listing, or 0 for anything else.
 func Version(ctx context.Context, dir string) (int64, error) {
-	entries, err := listIfThere(ctx, storage.Join(dir, manifestFolder))
+	entries, err := listIfThere(ctx, storage.Join(dir, ManifestFolder))
 	var latest int64
 	for _, entry := range entries {
 		latest = max(latest, manifestVersion(entry))
@@ -101,7 +101,7 @@ func (t *Table) staging() Staging {
 }
 
 func (t *Table) manifestLocation(version int64) string {
-	return storage.Join(t.Dir, manifestFolder, fmt.Sprintf("%010d.json", version))
+	return storage.Join(t.Dir, ManifestFolder, fmt.Sprintf("%010d.json", version))
 }
 
 // manifestVersion returns 0 for an entry that is no manifest.

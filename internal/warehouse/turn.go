@@ -18,7 +18,7 @@ func takeTurn(ctx context.Context, dir string, hasLost bool) (release func()) {
 	if !storage.IsLocal(dir) {
 		return func() {}
 	}
-	lock := flock.New(storage.Join(dir, manifestFolder, "turn"), flock.SetPermissions(0o666))
+	lock := flock.New(storage.Join(dir, ManifestFolder, "turn"), flock.SetPermissions(0o666))
 	take := lock.TryRLockContext
 	if hasLost {
 		take = lock.TryLockContext

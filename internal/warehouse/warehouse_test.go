@@ -257,7 +257,7 @@ func TestARunThatFallsFarBehindCannotTakeAPrunedNumber(t *testing.T) {
 		return stage(ctx, c, rows(1, "1b"))
 	}))
 	wantRows(t, dir, "1a 1b")
-	if manifests := must(filepath.Glob(filepath.Join(dir, manifestFolder, "*.json"))); len(manifests) != keptManifests {
+	if manifests := must(filepath.Glob(filepath.Join(dir, ManifestFolder, "*.json"))); len(manifests) != keptManifests {
 		t.Errorf("%d manifests", len(manifests))
 	}
 }

@@ -62,8 +62,8 @@ func (s *Set) textOf(of *shape, record []uint64, i int) string {
 				tail = tail[wordsFor(earlier.cell(record).tailBytes()):]
 			}
 		}
-		return batch.View(viewAs[byte](tail)[:c.tailBytes()])
+		return batch.View(batch.As[byte](tail)[:c.tailBytes()])
 	}
 	// Every processor that logkiln is built for has the low byte of a word first.
-	return batch.View(viewAs[byte](record[of.keys[i].at:])[:c.high>>tagShift-1])
+	return batch.View(batch.As[byte](record[of.keys[i].at:])[:c.high>>tagShift-1])
 }

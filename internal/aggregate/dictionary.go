@@ -135,9 +135,9 @@ func (d *dictionary) addSlots() bool {
 	if !d.take(2 * 8 * len(old)) {
 		return false
 	}
-	slots := viewAs[atomic.Uint64](d.store.Allocate(2 * 8 * len(old)))
-	words, mask, shift := viewAs[uint64](slots), uint64(len(slots)-1), slotShift(len(slots))
-	for _, slot := range viewAs[uint64](old) {
+	slots := batch.As[atomic.Uint64](d.store.Allocate(2 * 8 * len(old)))
+	words, mask, shift := batch.As[uint64](slots), uint64(len(slots)-1), slotShift(len(slots))
+	for _, slot := range batch.As[uint64](old) {
 		if slot != 0 {
 			at := slot >> shift
 			for words[at] != 0 {

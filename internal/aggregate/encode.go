@@ -62,7 +62,7 @@ func (e *encoder) encode(column *batch.Column, all []int32) {
 }
 
 func (e *encoder) encodeText(texts []string, rows []int32) {
-	e.long = vector.Pack(viewAs[[2]uint64](e.cells), texts, rows, e.long)
+	e.long = vector.Pack(batch.As[[2]uint64](e.cells), texts, rows, e.long)
 	e.anyTail = len(e.long) > 0 && e.search.resolve(e.dictionary, e.cells, texts, e.long)
 }
 
@@ -167,7 +167,7 @@ func (b *builder) addTails(s *shape, records []uint64, rows []int32) []uint64 {
 				text, at := b.encoders[k.column].column.Text[row], len(out)
 				out = slices.Grow(out, wordsFor(len(text)))[:at+wordsFor(len(text))]
 				out[len(out)-1] = 0
-				copy(viewAs[byte](out[at:]), text)
+				copy(batch.As[byte](out[at:]), text)
 			}
 		}
 		out = endTail(out, start, s.fixed)

@@ -106,7 +106,7 @@ func (p *partitions) add(records []uint64, work *step, n int) {
 		return
 	}
 	for i, hash := range work.hashes[:n] {
-		tail := viewAs[byte](records[work.starts[i]+fixed : work.starts[i+1]])
+		tail := batch.As[byte](records[work.starts[i]+fixed : work.starts[i+1]])
 		room := p.Extend(int(hash>>(shift&63)), size+len(tail))
 		copy(room, work.packed[i*stride:][:size])
 		copy(room[size:], tail)
@@ -171,7 +171,7 @@ func (u *unpacker) unpack(piece []byte, layouts []layout) []byte {
 		if at, end = at+size, end+fixed; tails && header.unpack(*from.unaligned(uintptr(sources[n]) + header.offset))&hasTail != 0 {
 			words := 1 + int(*from.unaligned(uintptr(at)))
 			u.records = slices.Grow(u.records[:min(end, cap(u.records))], fixed*stepRecords+words)
-			at, end = at+copy(viewAs[byte](u.records[end:end+words]), piece[at:]), end+words
+			at, end = at+copy(batch.As[byte](u.records[end:end+words]), piece[at:]), end+words
 		}
 	}
 	u.records = slices.Grow(u.records[:min(end, cap(u.records))], max(end-cap(u.records), 0))[:end]

@@ -2,7 +2,6 @@ package aggregate
 
 import (
 	"encoding/binary"
-	"unsafe"
 
 	"logkiln/internal/batch"
 )
@@ -130,12 +129,6 @@ func (k *key) isNull(record []uint64) bool {
 }
 
 func wordsFor(bytes int) int { return (bytes + 7) / 8 }
-
-// viewAs returns the same memory as a slice of another type, for which it must be aligned.
-func viewAs[To, From any](s []From) []To {
-	size := uintptr(len(s)) * unsafe.Sizeof(*new(From)) / unsafe.Sizeof(*new(To))
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size)
-}
 
 // appendState appends a record's count and states, as bytes that are the same on any machine.
 func appendState(out []byte, s *shape, record []uint64) []byte {

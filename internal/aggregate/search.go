@@ -29,7 +29,7 @@ func (s *search) resolve(d *dictionary, cells []cell, texts []string, rows []int
 	guessReferences(cells, rows, s.hashes, slots)
 	if len(slots) > cachedSlots/2 {
 		d.locate(s.lines, cells, rows)
-		vector.Prefetch(viewAs[uintptr](s.lines))
+		vector.Prefetch(batch.As[uintptr](s.lines))
 	}
 	d.readGuesses(s.guesses, cells, rows)
 	s.unsure = vector.Differing(s.guesses, texts, rows, s.unsure)

@@ -78,12 +78,12 @@ func (w *sequencer) sort(records []uint64) error {
 	s, first := w.shape, w.shape.firstKeys(1)
 	for ; len(records) > 0; records = records[s.size(records):] {
 		// The first key only has to bring rows together, which its words do without reading any text.
-		w.key = append(w.key[:0], viewAs[byte](records[1:first.end])...)
+		w.key = append(w.key[:0], batch.As[byte](records[1:first.end])...)
 		if k := &s.keys[0]; k.typ != batch.Text || k.cell(records).tailBytes() > 0 {
 			w.key = w.set.appendKeys(w.key, s, records, 0, 1)
 		}
 		w.key = w.set.appendKeys(w.key, s, records, 1, 2)
-		if err := w.sorter.Add(w.key, viewAs[byte](records[:s.size(records)])); err != nil {
+		if err := w.sorter.Add(w.key, batch.As[byte](records[:s.size(records)])); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (w *sequencer) writeRow(_, value []byte) error {
 	// The copy is aligned for words, and outlives the call, so short texts can be used where they lie.
 	room := w.rows.arena.Reserve(len(value))
 	value = batch.Bytes(w.rows.arena.Keep(append(room, value...)))
-	record, row := viewAs[uint64](value), w.rows.Rows
+	record, row := batch.As[uint64](value), w.rows.Rows
 	for i := range w.shape.keys {
 		switch k, column := &w.shape.keys[i], w.rows.Columns[i]; {
 		case k.isNull(record):

@@ -97,7 +97,7 @@ func (t *table) place(records []uint64, missed []uint8) {
 
 func (s *shape) sameKey(known, record []uint64) bool {
 	return (known[0]^record[0])&flagBits == 0 && slices.Equal(known[1:s.keyEnd], record[1:s.keyEnd]) &&
-		(record[0]&hasTail == 0 || string(viewAs[byte](known[s.fixed:len(record)])) == string(viewAs[byte](record[s.fixed:])))
+		(record[0]&hasTail == 0 || string(batch.As[byte](known[s.fixed:len(record)])) == string(batch.As[byte](record[s.fixed:])))
 }
 
 // accumulate is shape.merge for a whole step.

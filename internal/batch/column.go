@@ -78,8 +78,22 @@ func (c *Column) SetNull(row int) {
 
 // AnyNull reports whether some row is NULL, at the speed of a vector search.
 func (c *Column) AnyNull() bool {
-	flags := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(c.Null))), len(c.Null))
-	return bytes.IndexByte(flags, 1) >= 0
+	return bytes.IndexByte(As[byte](c.Null), 1) >= 0
+}
+
+// Repeat makes c n rows of one text. It keeps its Dict while the text stays the same.
+func (c *Column) Repeat(text string, n int) {
+	dict := c.Dict
+	if dict == nil || !slices.Equal(dict.Values, []string{text}) {
+		dict = &Dict{Values: []string{text}}
+	}
+	c.Type = Text
+	c.Resize(n)
+	for row := range c.Text {
+		c.Text[row] = text
+	}
+	c.Dict, c.Codes = dict, Resized(c.Codes, n)
+	clear(c.Codes)
 }
 
 // Gather makes c the given rows of from, sharing its strings. From may be c itself if rows ascend.
@@ -154,4 +168,10 @@ func View(b []byte) string {
 // Bytes returns the string's bytes without copying. They must not be changed.
 func Bytes(s string) []byte {
 	return unsafe.Slice(unsafe.StringData(s), len(s))
+}
+
+// As returns the same memory as a slice of another type, for which it must be aligned.
+func As[To, From any](s []From) []To {
+	size := uintptr(len(s)) * unsafe.Sizeof(*new(From)) / unsafe.Sizeof(*new(To))
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), size)
 }

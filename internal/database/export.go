@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
+	"github.com/zeebo/xxh3"
 
 	"logkiln/internal/account"
 	"logkiln/internal/batch"
@@ -86,7 +86,7 @@ func (e *export) lockIDs() []int64 {
 
 // lockID leaves out the schema and the case, since one table can be named in several ways.
 func lockID(name tableName) int64 {
-	return int64(xxhash.Sum64String(strings.ToLower(name.name)) >> 1)
+	return int64(xxh3.HashString(strings.ToLower(name.name)) >> 1)
 }
 
 // clear uses DELETE, which is part of the transaction and hidden from readers, unlike TRUNCATE.

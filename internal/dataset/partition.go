@@ -93,32 +93,23 @@ type constant struct {
 	column batch.Column
 	text   string
 	number int64
-	dict   *batch.Dict
 }
 
 func newConstant(value string, typ batch.Type) *constant {
-	c := &constant{column: batch.Column{Type: typ}, text: value}
-	if typ == batch.Text {
-		c.dict = &batch.Dict{Values: []string{value}}
-	} else {
-		c.number, _ = partitionNumber(value, typ)
-	}
-	return c
+	number, _ := partitionNumber(value, typ)
+	return &constant{column: batch.Column{Type: typ}, text: value, number: number}
 }
 
 func (c *constant) rows(n int) *batch.Column {
-	if len(c.column.Null) == n {
-		return &c.column
-	}
-	c.column.Resize(n)
-	for i := range c.column.Text {
-		c.column.Text[i] = c.text
-	}
-	for i := range c.column.Int {
-		c.column.Int[i] = c.number
-	}
-	if c.column.Dict = c.dict; c.dict != nil {
-		c.column.Codes = batch.Resized(c.column.Codes, n)
+	switch {
+	case len(c.column.Null) == n:
+	case c.column.Type == batch.Text:
+		c.column.Repeat(c.text, n)
+	default:
+		c.column.Resize(n)
+		for i := range c.column.Int {
+			c.column.Int[i] = c.number
+		}
 	}
 	return &c.column
 }

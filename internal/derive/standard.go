@@ -152,20 +152,13 @@ func (c *Catalog) partOfTime(instants *node, part string) *node {
 }
 
 func fileNamer(e *Evaluator) step {
-	var dict *batch.Dict
-	var name string
+	var name, valid string
 	return func(_, out []*batch.Column, rows int) error {
-		if dict == nil || name != e.File.Name {
+		if name != e.File.Name {
 			// A file's name may be in any encoding.
-			name, dict = e.File.Name, &batch.Dict{Values: []string{string(batch.AppendValid(nil, e.File.Name))}}
+			name, valid = e.File.Name, string(batch.AppendValid(nil, e.File.Name))
 		}
-		column := out[0]
-		column.Resize(rows)
-		for row := range column.Text {
-			column.Text[row] = dict.Values[0]
-		}
-		column.Dict, column.Codes = dict, batch.Resized(column.Codes, rows)
-		clear(column.Codes)
+		out[0].Repeat(valid, rows)
 		return nil
 	}
 }

@@ -113,19 +113,13 @@ func (w *widener) Write(b *batch.Batch) error {
 }
 
 func fill(values *batch.Column, column Column, rows int) {
-	dict := values.Dict
-	values.Type = column.Type
-	if values.Resize(rows); column.Text == "" {
-		for row := range rows {
-			values.SetNull(row)
-		}
+	if column.Text != "" {
+		values.Repeat(column.Text, rows)
 		return
 	}
-	for row := range values.Text {
-		values.Text[row] = column.Text
+	values.Type = column.Type
+	values.Resize(rows)
+	for row := range rows {
+		values.SetNull(row)
 	}
-	if values.Dict = dict; dict == nil {
-		values.Dict = &batch.Dict{Values: []string{column.Text}}
-	}
-	values.Codes = batch.Resized(values.Codes, rows) // never set, so all 0
 }

@@ -33,13 +33,6 @@ type unsigned interface {
 	uint8 | uint16 | uint32 | uint64
 }
 
-// viewAs reinterprets a slice. Packed data never leaves the process, so byte order does not matter.
-func viewAs[To, From any](s []From) []To {
-	var to To
-	var from From
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(from))/int(unsafe.Sizeof(to)))
-}
-
 func (d *draft) pack(packed []byte) ([]byte, []packedColumn) {
 	columns := make([]packedColumn, len(d.columns))
 	scratch := make([]uint64, d.rows)
@@ -62,9 +55,9 @@ func (d *draft) pack(packed []byte) ([]byte, []packedColumn) {
 		default:
 			p.width = narrow[uint64](scratch, c.values, p.low)
 		}
-		packed = append(append(packed, viewAs[byte](scratch)[:p.width*d.rows]...), c.literals...)
+		packed = append(append(packed, batch.As[byte](scratch)[:p.width*d.rows]...), c.literals...)
 		if anyNull {
-			packed = append(packed, viewAs[byte](c.null)...)
+			packed = append(packed, batch.As[byte](c.null)...)
 		}
 		p.length = len(packed) - p.start
 		columns[i] = p
@@ -73,7 +66,7 @@ func (d *draft) pack(packed []byte) ([]byte, []packedColumn) {
 }
 
 func narrow[T unsigned](scratch []uint64, values []int64, low int64) (width int) {
-	into := viewAs[T](scratch)[:len(values)]
+	into := batch.As[T](scratch)[:len(values)]
 	for i, value := range values {
 		into[i] = T(value - low)
 	}
@@ -93,7 +86,7 @@ type columnReader struct {
 func (r *columnReader) read(b *block, rows []int32) error {
 	p, c := b.columns[r.field], &r.column
 	r.buffer = batch.Resized(r.buffer, (p.length+7)/8)
-	packed := viewAs[byte](r.buffer)[:p.length]
+	packed := batch.As[byte](r.buffer)[:p.length]
 	if _, err := b.from.ReadAt(packed, b.offset+int64(p.start)); err != nil {
 		return err
 	}
@@ -120,7 +113,7 @@ func (r *columnReader) read(b *block, rows []int32) error {
 		r.spell(rest)
 		return nil
 	case batch.Float:
-		widen(viewAs[int64](c.Float), values, p, rows)
+		widen(batch.As[int64](c.Float), values, p, rows)
 	default:
 		widen(c.Int, values, p, rows)
 	}
@@ -155,11 +148,11 @@ func widen[To uint32 | int64](into []To, values []byte, p packedColumn, rows []i
 	case 1:
 		widenFrom(into, values, To(p.low), rows)
 	case 2:
-		widenFrom(into, viewAs[uint16](values), To(p.low), rows)
+		widenFrom(into, batch.As[uint16](values), To(p.low), rows)
 	case 4:
-		widenFrom(into, viewAs[uint32](values), To(p.low), rows)
+		widenFrom(into, batch.As[uint32](values), To(p.low), rows)
 	default:
-		widenFrom(into, viewAs[uint64](values), To(p.low), rows)
+		widenFrom(into, batch.As[uint64](values), To(p.low), rows)
 	}
 }
 

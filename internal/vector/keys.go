@@ -3,7 +3,6 @@ package vector
 import (
 	"encoding/binary"
 	"hash/maphash"
-	"math/rand/v2"
 
 	"logkiln/internal/batch"
 )
@@ -54,19 +53,10 @@ func packPlain(into [][2]uint64, texts []string, rows, longer []int32) (count in
 	return count
 }
 
-// The seeds are random, so that no input can be made to collide.
-var (
-	plainSeed  = maphash.MakeSeed()
-	vectorSeed = func() (seed [8]uint64) {
-		for i := range seed {
-			seed[i] = rand.Uint64()
-		}
-		return seed
-	}()
-)
+var plainSeed = maphash.MakeSeed()
 
 // Hash lists a hash of each of the rows' texts, none of which is empty, reusing into. The hashes
-// hold within this process only.
+// have a random seed, so that no input can be made to collide.
 func Hash(texts []string, rows []int32, into []uint64) []uint64 {
 	into = batch.Resized(into, len(rows))
 	keyKernel.hash(into, texts, rows)

@@ -46,14 +46,15 @@ done:
 	VAESENC Z0, Z1, Z1; \
 	VAESENC Z0, Z1, Z1
 
-// func hashAVX512(into []uint64, texts []string, rows []int32)
-TEXT ·hashAVX512(SB), NOSPLIT, $0-72
+// func hashAVX512(into []uint64, texts []string, rows []int32, seed *[8]uint64)
+TEXT ·hashAVX512(SB), NOSPLIT, $0-80
 	MOVQ      into_base+0(FP), DI
 	MOVQ      texts_base+24(FP), SI
 	MOVQ      rows_base+48(FP), R8
 	MOVQ      rows_len+56(FP), R9
 	MOVQ      $-1, R11
-	VMOVDQU64 ·vectorSeed(SB), Z0
+	MOVQ      seed+72(FP), AX
+	VMOVDQU64 (AX), Z0
 	LEAQ      (R8)(R9*4), R8
 	LEAQ      (DI)(R9*8), DI
 	NEGQ      R9

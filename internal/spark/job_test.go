@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"logkiln/internal/account"
 	"logkiln/internal/aggregate"
@@ -177,6 +178,10 @@ func TestLoadEqualsTheLocalOneAsLogsGrow(t *testing.T) {
 		return must(rowsOf(must(input.Select(request)))) + ledger.String()
 	}
 	for round := range uint64(2) {
+		// The ledger stamps a file only once it is a few seconds old, which must not fall between the loads.
+		for _, log := range must(filepath.Glob(filepath.Join(logs, "*"))) {
+			check(os.Chtimes(log, time.Time{}, time.Now().Add(-time.Hour)))
+		}
 		same(t, "the load", loaded("spark", load.Options{Stage: options.Stage}), loaded("local", load.Options{}))
 		log := must(os.OpenFile(filepath.Join(logs, "a.log"), os.O_APPEND|os.O_WRONLY, 0))
 		must(log.Write(append([]byte("7\n"), logOf("course", 4+round, 2000)...)))

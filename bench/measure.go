@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxRuns = 9
+	maxRuns = 25
 	// farBehind is how many times the fastest rival's time another may take and still be repeated.
 	farBehind = 1.5
 )

@@ -40,7 +40,7 @@ func (s server) failure(action string, err error) error {
 }
 
 func isLostConnection(err error) bool {
-	for _, lost := range []error{driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.Canceled} {
+	for _, lost := range []error{driver.ErrBadConn, sql.ErrConnDone, mysql.ErrInvalidConn, pgconn.ErrConnClosed, net.ErrClosed, io.ErrUnexpectedEOF, context.Canceled} {
 		if errors.Is(err, lost) {
 			return true
 		}

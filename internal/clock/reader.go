@@ -64,10 +64,9 @@ func (r *Reader) Read(text string) (int64, error) {
 			sinceMidnight, rest = sinceMidnight+fraction, rest[length:]
 		}
 		if ok && rest == day.after {
-			if day.midnight.HasOffset {
-				return day.midnight.Wall + sinceMidnight - day.midnight.Offset, nil
-			}
-			return r.clock.Instant(day.midnight.Wall + sinceMidnight), nil
+			stamp := day.midnight
+			stamp.Wall += sinceMidnight
+			return r.clock.Resolve(stamp), nil
 		}
 	}
 	if r.layout == "" {

@@ -20,8 +20,12 @@ func randomText(r *rand.Rand, most int, parts ...string) string {
 
 func agreesWithRegexp(t *testing.T, match matcher, needs string, oracle *regexp.Regexp, text string) {
 	t.Helper()
-	if got := strings.Contains(text, needs) && match(text); got != oracle.MatchString(text) {
+	got := match(text)
+	if got != oracle.MatchString(text) {
 		t.Fatalf("%q on %q: %v", oracle, text, got)
+	}
+	if got && !strings.Contains(text, needs) {
+		t.Fatalf("%q matches %q, which lacks %q", oracle, text, needs)
 	}
 }
 
